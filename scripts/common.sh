@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# Shared by the scripts beside it. Everything here prints to stderr only.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# install_packages LIST...: installs what is missing of the named files in scripts/packages/.
+install_packages() {
+  local list package missing=() sudo=()
+  command -v dpkg-query >/dev/null || return 0
+  for list in "$@"; do
+    while read -r package; do
+      dpkg-query -W -f='${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+        missing+=("$package")
+    done < <(grep -v -e '^#' -e '^$' "$root/scripts/packages/$list.txt")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || sudo=(sudo)
+  echo "nanozone: installing ${missing[*]}${sudo[*]:+ (through sudo)}" >&2
+  "${sudo[@]}" apt-get update -qq >&2 </dev/null
+  mapfile -t missing < <(offered_packages "${missing[@]}")
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+# Some lists name versions that only some releases have; the tests that need those are skipped.
+offered_packages() {
+  local package
+  for package in "$@"; do
+    if apt-cache policy "$package" | grep -q 'Candidate: [0-9]'; then
+      echo "$package"
+    else
+      echo "nanozone: this system does not offer $package" >&2
+    fi
+  done
+}
+
+# configure DIRECTORY [MESON OPTION...]: sets up a build folder unless it is there already.
+configure() {
+  local directory=$1
+  shift
+  [[ -f $directory/build.ninja ]] || meson setup "$directory" "$root" "$@" >&2 </dev/null
+}

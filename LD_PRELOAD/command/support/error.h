@@ -1,0 +1,34 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <stdexcept>
+#include <string>
+
+namespace nanozone::command {
+
+// As env(1) and timeout(1) have them, so that they stand apart from a program's own statuses.
+constexpr int kOwnFailure = 125;
+constexpr int kCannotExecute = 126;
+constexpr int kNotFound = 127;
+
+// Something that the user can put right. The message names the cause.
+struct Error : std::runtime_error {
+  explicit Error(const std::string& message, int exit_status = kOwnFailure)
+      : std::runtime_error(message), status(exit_status) {}
+  int status;
+};
+
+template <typename... Args>
+[[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
+  throw Error(fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <typename... Args>
+void warn(fmt::format_string<Args...> format, Args&&... args) {
+  const std::string line = "nanozone: " + fmt::format(format, std::forward<Args>(args)...) + "\n";
+  std::fputs(line.c_str(), stderr);
+}
+
+}  // namespace nanozone::command

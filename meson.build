@@ -7,3 +7,19 @@ project('nanozone', 'c', 'cpp',
 cpp = meson.get_compiler('cpp')
 pkgconfig = import('pkgconfig')
 public_includes = include_directories('allocator/include')
+
+command_deps = []
+have_command = true
+foreach name : ['CLI11', 'fmt', 'nlohmann_json', 'libelf', 'libdw']
+  command_deps += dependency(name, required: get_option('command'), include_type: 'system')
+  have_command = have_command and command_deps[-1].found()
+endforeach
+if have_command
+  subdir('LD_PRELOAD/command')
+endif
+
+benchmark_dep = dependency('benchmark', required: get_option('bench'), include_type: 'system')
+if benchmark_dep.found() and have_command
+  subdir('bench/workloads')
+  subdir('bench/driver')
+endif

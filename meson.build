@@ -8,6 +8,9 @@ cpp = meson.get_compiler('cpp')
 pkgconfig = import('pkgconfig')
 public_includes = include_directories('allocator/include')
 
+subdir('allocator')
+subdir('LD_PRELOAD')
+
 command_deps = []
 have_command = true
 foreach name : ['CLI11', 'fmt', 'nlohmann_json', 'libelf', 'libdw']
@@ -22,4 +25,9 @@ benchmark_dep = dependency('benchmark', required: get_option('bench'), include_t
 if benchmark_dep.found() and have_command
   subdir('bench/workloads')
   subdir('bench/driver')
+endif
+
+catch2 = dependency('catch2', required: get_option('tests'), include_type: 'system')
+if catch2.found()
+  subdir('tests/support')
 endif

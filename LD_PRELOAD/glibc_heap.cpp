@@ -1,0 +1,104 @@
+#include "glibc_heap.h"
+
+#include <malloc.h>
+#include <unistd.h>
+
+#include "os/memory.h"
+#include "zones/ownership.h"
+
+namespace nz {
+namespace {
+
+// glibc's free accepts some wild pointers, so a block is passed on only if its header, its place
+// and its neighbour all agree with glibc's malloc/malloc.c and malloc/arena.c.
+constexpr size_t kPreviousInUse = 1;
+constexpr size_t kIsMapped = 2;
+constexpr size_t kInOtherArena = 4;
+constexpr size_t kHeader = 16;
+constexpr size_t kArenaHeapSize = 64 * MiB;
+
+struct Chunk {
+  size_t previous_size;
+  size_t size_and_flags;
+};
+
+struct ArenaHeap {
+  uintptr_t arena;
+  uintptr_t previous;
+  size_t size;
+  size_t accessible_size;
+};
+
+constinit uintptr_t first_break = 0;
+
+Range arena_heap_around(uintptr_t address) {
+  const uintptr_t start = align_down(address, kArenaHeapSize);
+  if (!os::is_readable(start)) return {};
+  const ArenaHeap& heap = *pointer_to<ArenaHeap>(start);
+  // An arena lies right after the header of its first heap.
+  const size_t arena_offset = heap.arena % kArenaHeapSize;
+  const bool plausible = arena_offset >= sizeof heap && arena_offset <= 4 * sizeof heap &&
+                         heap.previous % kArenaHeapSize == 0 && heap.size <= heap.accessible_size &&
+                         heap.accessible_size <= kArenaHeapSize;
+  return plausible ? Range{start, heap.size} : Range{};
+}
+
+size_t bytes_in_glibc_mappings() {
+  const auto summary = glibc().function<struct mallinfo2()>("mallinfo2");
+  return summary ? summary().hblkhd : 0;
+}
+
+size_t size_in_glibc(malloc_zone_t* /*zone*/, const void* pointer) {
+  const uintptr_t start = address_of(pointer) - kHeader;
+  if (start % kHeader != 0 || !os::is_readable(start)) return 0;
+  const Chunk& chunk = *pointer_to<Chunk>(start);
+  const size_t size = align_down(chunk.size_and_flags, 8);
+  if (size < 2 * kHeader || size % kHeader != 0 || size > kLargestRequest) return 0;
+  if (chunk.size_and_flags & kIsMapped) {
+    const bool whole_pages =
+        ((start - chunk.previous_size) | (start + size)) % os::page_size() == 0;
+    const bool plausible = chunk.size_and_flags % 8 == kIsMapped && whole_pages &&
+                           os::is_readable(start - chunk.previous_size) &&
+                           os::is_readable(start + size - 1) && size <= bytes_in_glibc_mappings();
+    return plausible ? size - kHeader : 0;
+  }
+  const Range heap = chunk.size_and_flags & kInOtherArena
+                         ? arena_heap_around(start)
+                         : Range{first_break, address_of(sbrk(0)) - first_break};
+  if (start < heap.start || start + size + kHeader > heap.end()) return 0;
+  const bool in_use = pointer_to<Chunk>(start + size)->size_and_flags & kPreviousInUse;
+  return in_use ? size - sizeof chunk.size_and_flags : 0;
+}
+
+// By their second names, which the wrapper of dlopen leaves alone.
+void free_in_glibc(malloc_zone_t* /*zone*/, void* pointer) {
+  glibc().function<void(void*)>("__libc_free")(pointer);
+}
+
+void* realloc_in_glibc(malloc_zone_t* /*zone*/, void* pointer, size_t size) {
+  return glibc().function<void*(void*, size_t)>("__libc_realloc")(pointer, size);
+}
+
+size_t size_if_glibc_is_loaded(malloc_zone_t* zone, const void* pointer) {
+  return glibc().address_of("__libc_free") ? size_in_glibc(zone, pointer) : 0;
+}
+
+constinit malloc_zone_t glibc_zone = [] {
+  malloc_zone_t zone{};
+  zone.size = size_if_glibc_is_loaded;
+  zone.free = free_in_glibc;
+  zone.realloc = realloc_in_glibc;
+  zone.zone_name = "glibc";
+  return zone;
+}();
+
+}  // namespace
+
+LoadedLibrary glibc() { return LoadedLibrary::defining("gnu_get_libc_version"); }
+
+void adopt_glibc_heap() {
+  first_break = address_of(sbrk(0));
+  foreign_zone = &glibc_zone;
+}
+
+}  // namespace nz

@@ -1,0 +1,163 @@
+#include "diagnostics/leaks.h"
+
+#include "diagnostics/heap_walk.h"
+#include "diagnostics/process_memory.h"
+#include "diagnostics/stopped_threads.h"
+#include "zones/lifecycle.h"
+
+namespace nz::diagnostics {
+
+constinit OutputPath leaks_path;
+
+namespace {
+
+class Marker {
+ public:
+  Marker() {
+    for_each_zone([&](Zone& zone) {
+      for_each_live_block(zone, [&](Range range) { blocks_.push_back({range, false}); });
+    });
+    std::ranges::sort(blocks_, {}, [](const Candidate& block) { return block.range.start; });
+    pending_.reserve(blocks_.size());
+  }
+
+  bool is_usable() const {
+    return memory_.is_usable() && blocks_.is_complete() && pending_.is_complete();
+  }
+
+  void mark(uintptr_t own_stack_pointer) {
+    for (const ProcessMemory::Mapping& mapping : memory_.mappings()) {
+      const uintptr_t start =
+          mapping.may_be_stack ? live_part(mapping.range, own_stack_pointer) : mapping.range.start;
+      memory_.read(
+          {start, mapping.range.end() - start}, mapping.shared,
+          [&](uintptr_t page) { return is_root(page); },
+          [&](ProcessMemory::Words words) { mark_words(words); });
+    }
+    while (!pending_.empty()) mark_contents(pending_.pop_back()->range);
+  }
+
+  template <typename Visit>
+  void for_each_unmarked(Visit visit) const {
+    for (const Candidate& block : blocks_) {
+      if (!block.marked) visit(pointer_to(block.range.start));
+    }
+  }
+
+ private:
+  struct Candidate {
+    Range range;
+    bool marked;
+  };
+
+  // All of it, unless a thread is known to be running on it.
+  static uintptr_t live_part(Range stack, uintptr_t own_stack_pointer) {
+    uintptr_t lowest =
+        own_stack_pointer - stack.start < stack.bytes ? own_stack_pointer : stack.end();
+    for (const uintptr_t pointer : StoppedThreads::stack_pointers()) {
+      if (pointer - stack.start < stack.bytes) lowest = std::min(lowest, pointer);
+    }
+    return lowest == stack.end() ? stack.start : lowest;
+  }
+
+  Candidate* block_around(uintptr_t address) const {
+    Candidate* after = std::ranges::upper_bound(
+        blocks_, address, {}, [](const Candidate& block) { return block.range.start; });
+    if (after == blocks_.begin()) return nullptr;
+    return address < (after - 1)->range.end() ? after - 1 : nullptr;
+  }
+
+  bool is_root(uintptr_t page) const {
+    return page_map::chunk_at(page) == page_map::Chunk::kUnmapped && !block_around(page) &&
+           !metadata::contains(page);
+  }
+
+  void mark_words(ProcessMemory::Words words) {
+    for (const uintptr_t word : words) {
+      Candidate* block = word < kPageSize ? nullptr : block_around(word);
+      if (block == nullptr || block->marked) continue;
+      block->marked = true;
+      pending_.push_back(block);
+    }
+  }
+
+  // A block that has whole pages may have protected them, or never touched them.
+  void mark_contents(Range block) {
+    if (inner(block, kPageSize).bytes == 0) {
+      return mark_words(
+          {pointer_to<const uintptr_t>(block.start), block.bytes / sizeof(uintptr_t)});
+    }
+    memory_.read(
+        block, false, [](uintptr_t) { return true; },
+        [&](ProcessMemory::Words words) { mark_words(words); });
+  }
+
+  ScratchArray<Candidate> blocks_;
+  ScratchArray<Candidate*> pending_;
+  ProcessMemory memory_;
+};
+
+// Not inlined, so that its frames, which hold blocks' addresses, lie below `stack_pointer`.
+[[gnu::noinline]] bool find_leaks(uintptr_t stack_pointer, ScratchArray<SiteTally>& leaks) {
+  const StoppedThreads stopped;
+  Marker marker;
+  if (!marker.is_usable()) return false;
+  marker.mark(stack_pointer);
+  marker.for_each_unmarked([&](void* block) {
+    const tracker::Entry entry = tracker::find(block);
+    const Tally tally{1, entry.size};
+    if (entry.site != nullptr) leaks.push_back({entry.site, tally, tally});
+  });
+  return leaks.is_complete();
+}
+
+// Largest first.
+void group_by_site(ScratchArray<SiteTally>& leaks, ScratchArray<SiteTally>& groups) {
+  std::ranges::sort(leaks, {}, &SiteTally::site);
+  for (const SiteTally& leak : leaks) {
+    const bool same_site = !groups.empty() && (groups.end() - 1)->site == leak.site;
+    const Tally before = same_site ? groups.pop_back().live : Tally{};
+    const Tally sum{before.blocks + leak.live.blocks, before.bytes + leak.live.bytes};
+    groups.push_back({leak.site, sum, sum});
+  }
+  std::ranges::sort(groups, std::greater{},
+                    [](const SiteTally& group) { return group.live.bytes; });
+}
+
+void print_groups(const ScratchArray<SiteTally>& groups) {
+  if (groups.empty()) return warn("no leaks");
+  Tally total;
+  for (const SiteTally& group : groups) {
+    total = {total.blocks + group.live.blocks, total.bytes + group.live.bytes};
+  }
+  warn("%zu bytes leaked in %zu blocks", total.bytes, total.blocks);
+  Writer out;
+  for (const SiteTally& group : groups) {
+    out.print("  %zu bytes in %zu blocks, allocated at\n", group.live.bytes, group.live.blocks);
+    write_frames(out, group.site->frames());
+  }
+}
+
+[[gnu::noinline]] void report_leaks_below_caller() {
+  const uintptr_t stack_pointer = address_of(__builtin_frame_address(0));
+  ScratchArray<SiteTally> leaks;
+  lock_everything();
+  const bool searched = find_leaks(stack_pointer, leaks);
+  unlock_everything();
+  if (!searched) return warn("cannot search for leaks: that needs /proc and some spare memory");
+  ScratchArray<SiteTally> groups;
+  group_by_site(leaks, groups);
+  if (!leaks_path.is_set()) return print_groups(groups);
+  leaks_path.write_profile(groups, 1);
+}
+
+}  // namespace
+
+void report_leaks() {
+  // Saves the caller's registers in this frame, which the fence keeps from ending in a tail call.
+  __builtin_unwind_init();
+  report_leaks_below_caller();
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+}
+
+}  // namespace nz::diagnostics

@@ -1,0 +1,13 @@
+// The leak report: a conservative mark from the roots, and what is left over, grouped by stack.
+#pragma once
+
+#include "diagnostics/profile.h"
+
+namespace nz::diagnostics {
+
+extern OutputPath leaks_path;
+
+// Once, at exit.
+void report_leaks();
+
+}  // namespace nz::diagnostics

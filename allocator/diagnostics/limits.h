@@ -1,0 +1,15 @@
+// Memory caps. They count the usable bytes of live blocks, touched or not, and nothing cached.
+#pragma once
+
+#include "zones/zone.h"
+
+namespace nz::diagnostics {
+
+// A null zone is the process. The caller then puts the watchful interceptor on it.
+void set_limit(Zone* zone, size_t limit, size_t in_use);
+
+// False, with nothing charged, if that would pass the zone's cap or the process's.
+bool charge(Zone& zone, size_t bytes);
+void refund(Zone& zone, size_t bytes);
+
+}  // namespace nz::diagnostics

@@ -1,0 +1,166 @@
+#include "diagnostics/statistics.h"
+
+#include "diagnostics/heap_walk.h"
+#include "os/memory.h"
+#include "pages/page_heap.h"
+#include "slabs/threads.h"
+#include "zones/lifecycle.h"
+
+namespace nz::diagnostics {
+namespace {
+
+// Blocks by class; kNoClass stands for the runs that have none.
+struct Census {
+  size_t live[kClassCount] = {};
+  size_t free[kClassCount] = {};
+  size_t classless_bytes = 0;
+  Usage usage;
+
+  size_t live_bytes(SizeClass size_class) const {
+    return size_class == kNoClass ? classless_bytes : live[size_class] * class_size(size_class);
+  }
+};
+
+void take_census(Zone& zone, Census& census) {
+  Usage& usage = census.usage;
+  // Cached items are out of their slabs, so they are first counted as live and then taken off.
+  threads::count_cached(zone, census.free);
+  zone.for_each_magazine([&](Magazine& magazine) {
+    for (SizeClass c = 1; c < kClassCount; ++c) census.free[c] += magazine.shared_count(c);
+  });
+  for (SizeClass c = 1; c < kClassCount; ++c) census.live[c] = -census.free[c];
+  for_each_slab_and_run(
+      zone,
+      [&](Slab& slab) {
+        const size_t marked = slab.marked_range().bytes / class_size(slab.size_class());
+        census.live[slab.size_class()] += slab.blocks_out();
+        census.free[slab.size_class()] += marked - slab.blocks_out();
+        usage.held += slab.range().bytes;
+      },
+      [&](Run& run) {
+        census.live[run.size_class] += 1;
+        usage.held += run.pages.bytes;
+        if (run.size_class == kNoClass) census.classless_bytes += run.size;
+        if (run.source == Run::Source::kPageHeap) return;
+        usage.mappings += 1;
+        usage.mapped += run.pages.bytes;
+      });
+  for (SizeClass c = 0; c < kClassCount; ++c) {
+    // Below zero only if other threads moved blocks meanwhile.
+    census.live[c] = std::max<ptrdiff_t>(static_cast<ptrdiff_t>(census.live[c]), 0);
+    usage.blocks += census.live[c];
+    usage.in_use += census.live_bytes(c);
+    usage.free_blocks += census.free[c];
+    usage.cached += census.free[c] * class_size(c);
+  }
+  usage.peak = std::max(zone.peak_footprint(), usage.in_use);
+}
+
+size_t resident_bytes_of(Zone& zone) {
+  size_t bytes = 0;
+  for_each_region(zone, [&](Range range) { bytes += os::resident_bytes(range); });
+  return bytes;
+}
+
+nanozone_statistics_t to_statistics(const Usage& usage, size_t resident) {
+  return {usage.blocks, usage.in_use, usage.cached, resident, 0, usage.peak};
+}
+
+// Quoted and escaped, for JSON and for a terminal alike. Bytes that are not UTF-8 become '?'.
+void write_name(Writer& out, const char* name) {
+  out.write("\"", 1);
+  for (const char* at = name ? name : ""; *at != '\0';) {
+    const auto byte = static_cast<uint8_t>(*at);
+    const size_t length = std::max(std::countl_one(byte), 1);
+    size_t present = 1;
+    while (present < length && (at[present] & 0xc0) == 0x80) ++present;
+    if (byte < 0x20 || byte == 0x7f || byte == '"' || byte == '\\') {
+      out.print("\\u%04x", byte);
+    } else if (byte < 0x80 || (byte >= 0xc2 && byte <= 0xf4 && present == length)) {
+      out.write(at, length);
+    } else {
+      out.write("?", 1);
+    }
+    at += present;
+  }
+  out.write("\"", 1);
+}
+
+void write_totals(Writer& out, bool json, const nanozone_statistics_t& totals) {
+  out.print(
+      json ? R"("blocks": %zu, "in_use": %zu, "cached": %zu, "resident": %zu, )"
+             R"("released": %zu, "peak": %zu)"
+           : "%zu blocks, %zu bytes in use, %zu cached, %zu resident, %zu released, peak %zu\n",
+      totals.blocks, totals.in_use, totals.cached, totals.resident, totals.released, totals.peak);
+}
+
+void write_zone(Writer& out, bool json, Zone& zone) {
+  Census census;
+  take_census(zone, census);
+  out.print(json ? R"({"name": )" : "zone ");
+  write_name(out, zone.zone_name);
+  out.print(json ? ", " : ": ");
+  write_totals(out, json, to_statistics(census.usage, resident_bytes_of(zone)));
+  out.print(json ? R"(, "classes": [)"
+                 : "  served by      size      blocks        in use        cached\n");
+  const char* separator = "";
+  for (SizeClass step = 1; step <= kClassCount; ++step) {
+    const SizeClass c = step % kClassCount;
+    if (census.live[c] + census.free[c] == 0) continue;
+    const char* kind = c == kNoClass ? "pages" : is_nano_class(c) ? "nano" : "helper";
+    out.print(
+        json ? R"(%s{"served_by": "%s", "size": %zu, "blocks": %zu, "in_use": %zu, "cached": %zu})"
+             : "%s  %-9s %9zu %11zu %13zu %13zu\n",
+        separator, kind, class_size(c), census.live[c], census.live_bytes(c),
+        census.free[c] * class_size(c));
+    if (json) separator = ", ";
+  }
+  if (json) out.print("]}");
+}
+
+}  // namespace
+
+void Usage::operator+=(const Usage& other) {
+  for (auto field : {&Usage::blocks, &Usage::in_use, &Usage::free_blocks, &Usage::cached,
+                     &Usage::held, &Usage::mappings, &Usage::mapped, &Usage::peak}) {
+    this->*field += other.*field;
+  }
+}
+
+Usage usage_of(Zone* only) {
+  ensure_started();
+  Usage total;
+  for_one_or_each_zone(only, [&](Zone& zone) {
+    Census census;
+    take_census(zone, census);
+    total += census.usage;
+  });
+  if (only == nullptr) total.peak = std::max(Heap::peak_footprint_of_all(), total.in_use);
+  return total;
+}
+
+nanozone_statistics_t statistics_of(Zone* only) {
+  nanozone_statistics_t totals = to_statistics(usage_of(only), 0);
+  for_one_or_each_zone(only, [&](Zone& zone) { totals.resident += resident_bytes_of(zone); });
+  if (only != nullptr) return totals;
+  const page_heap::Statistics pages = page_heap::statistics();
+  totals.cached += pages.kept;
+  totals.resident += page_heap::resident_free_bytes();
+  totals.released = pages.released;
+  return totals;
+}
+
+void write_statistics(Writer& out, StatisticsFormat format, Zone* only) {
+  const bool json = format == StatisticsFormat::kJson;
+  if (only != nullptr) return write_zone(out, json, *only);
+  out.print(json ? "{" : "nanozone: ");
+  write_totals(out, json, statistics_of(nullptr));
+  if (json) out.print(R"(, "zones": [)");
+  for_each_zone([&](Zone& zone) {
+    if (json && &zone != &builtin_zone) out.print(", ");
+    write_zone(out, json, zone);
+  });
+  if (json) out.print("]}\n");
+}
+
+}  // namespace nz::diagnostics

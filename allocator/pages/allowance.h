@@ -1,0 +1,49 @@
+#pragma once
+
+#include <algorithm>
+
+#include "support/basics.h"
+
+namespace nz {
+
+// How much freed memory the page heap keeps resident. It grows when released memory is needed
+// again, and shrinks with the live heap and when it goes unused. Its clock is the bytes allocated.
+class Allowance {
+ public:
+  static constexpr size_t kBase = 6 * MiB;
+  // What experience may add for a heap that has been freed entirely.
+  static constexpr size_t kMostLearned = 48 * MiB;
+
+  size_t bytes(size_t live) const {
+    return kBase + live / 8 + std::min(learned_, kMostLearned + live);
+  }
+
+  void note_release(size_t bytes) { released_ += bytes; }
+
+  // `fresh` of the `bytes` were not resident; `kept` free bytes remain so.
+  void note_allocation(size_t bytes, size_t fresh, size_t kept) {
+    const size_t regretted = std::min(fresh, released_);
+    released_ -= regretted;
+    // Twice, since a release goes well below the allowance.
+    learned_ += 2 * regretted;
+    least_kept_ = std::min(least_kept_, kept);
+    period_bytes_ += bytes;
+    if (period_bytes_ < kShortestPeriod + 4 * learned_) return;
+    learned_ = subtract_or_zero(learned_, least_kept_ / 4);
+    released_ /= 2;
+    period_bytes_ = 0;
+    least_kept_ = SIZE_MAX;
+  }
+
+  void forget() { *this = {}; }
+
+ private:
+  static constexpr size_t kShortestPeriod = 256 * MiB;
+
+  size_t learned_ = 0;
+  size_t released_ = 0;
+  size_t period_bytes_ = 0;
+  size_t least_kept_ = 0;
+};
+
+}  // namespace nz

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "slabs/magazine.h"
+#include "support/options.h"
+
+namespace nz {
+
+// Decides how much one thread's cache may hold, from what the thread has been doing.
+class CachePolicy {
+ public:
+  // Ordered by how little they cache.
+  enum class Mode : uint8_t {
+    kBalanced,
+    // It mostly frees, and nobody wants the blocks.
+    kShedding,
+    // Its frees are the last blocks of their slabs, so each one cached would pin a slab.
+    kDraining,
+  };
+  static constexpr size_t kLargestLimit = 508;
+
+  Mode mode() const { return mode_; }
+
+  // The limit of a list that keeps running dry.
+  static size_t most_on_miss(SizeClass size_class) {
+    const size_t bytes = is_run_class(size_class) ? 2 * MiB : 512 * KiB;
+    return std::min(bytes / class_size(size_class), kLargestLimit);
+  }
+
+  // The limit of a list that only overflows: enough to move blocks in batches.
+  size_t most_on_overflow(SizeClass size_class) const {
+    const size_t size = class_size(size_class);
+    if (mode_ == Mode::kDraining) return 0;
+    if (mode_ == Mode::kShedding) return std::min<size_t>(16 * KiB / size, 63);
+    return std::min<size_t>(256 * KiB / size, 2 * SharedLists::kBatchCapacity);
+  }
+
+  // For all limits together. Few threads get a head start; many must earn theirs by being busy.
+  size_t budget(size_t threads) const {
+    if (options.space_efficient) return 128 * KiB;
+    const size_t earned = 24 * KiB + 2 * MiB / threads + 16 * events_;
+    return std::min(earned, std::clamp(48 * MiB / threads, 1 * MiB, 16 * MiB));
+  }
+
+  void note_event() { ++events_; }
+
+  // Blocks were wanted, by this thread or by one that it feeds.
+  void note_demand(size_t bytes) {
+    shed_bytes_ = subtract_or_zero(shed_bytes_, 4 * bytes);
+    pinned_bytes_ = subtract_or_zero(pinned_bytes_, 16 * KiB + bytes);
+    update_mode();
+  }
+
+  void note_return(const Returned& returned) {
+    shed_bytes_ = std::min(shed_bytes_ + returned.block_bytes + returned.run_bytes, 2 * kShedding);
+    // Frees in address order empty as many bytes as they return; scattered last ones, far more.
+    pinned_bytes_ = std::min(
+        subtract_or_zero(pinned_bytes_ + returned.emptied_slab_bytes, 4 * returned.block_bytes),
+        2 * kDraining);
+    update_mode();
+  }
+
+ private:
+  static constexpr size_t kShedding = 2 * MiB;
+  static constexpr size_t kDraining = 1 * MiB;
+
+  void update_mode() {
+    if (pinned_bytes_ > (mode_ == Mode::kDraining ? 0 : kDraining)) {
+      mode_ = Mode::kDraining;
+    } else {
+      const bool shedding = shed_bytes_ > (mode_ == Mode::kBalanced ? kShedding : 0);
+      mode_ = shedding ? Mode::kShedding : Mode::kBalanced;
+    }
+  }
+
+  size_t events_ = 0;
+  size_t shed_bytes_ = 0;
+  size_t pinned_bytes_ = 0;
+  Mode mode_ = Mode::kBalanced;
+};
+
+}  // namespace nz

@@ -1,0 +1,67 @@
+#include "slabs/fill_history.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "slabs/free_mark.h"
+
+namespace nz::fill_history {
+namespace {
+
+// Updates may be lost between threads, which only makes a guess a little staler.
+struct Magnitude {
+  Relaxed<size_t> credit;
+  // Reading an untouched page costs a fault, so after a sparse block some go unread.
+  Relaxed<unsigned> to_skip;
+};
+constinit Magnitude magnitudes[64];
+
+bool is_zero_page(uintptr_t page) {
+  const auto* words = pointer_to<const free_mark::Word>(page);
+  for (size_t line = 0; line < kPageSize / sizeof *words; line += 8) {
+    uintptr_t any = 0;
+    for (size_t word = 0; word < 8; ++word) any |= words[line + word];
+    if (any != 0) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+bool looks_filled(Range block) {
+  // Away from the ends, where stacks and headers are.
+  return std::ranges::none_of(std::initializer_list<size_t>{8, 3, 11, 5}, [&](size_t sixteenths) {
+    return is_zero_page(align_down(block.start + block.bytes / 16 * sixteenths, kPageSize));
+  });
+}
+
+void observe(Range block) {
+  constexpr unsigned kSkipsAfterSparse = 31;
+  const size_t order = std::bit_width(block.bytes);
+  Magnitude& same = magnitudes[order];
+  if (const unsigned to_skip = same.to_skip) {
+    same.to_skip = to_skip - 1;
+  } else if (looks_filled(block)) {
+    same.credit += block.bytes;
+    // A growing array frees one size just after it has asked for twice that.
+    for (const size_t larger : {order, order + 1, order + 2}) {
+      Relaxed<size_t>& credit = magnitudes[larger].credit;
+      credit = std::max<size_t>(credit, size_t{1} << larger);
+    }
+  } else {
+    same.credit = 0;
+    same.to_skip = kSkipsAfterSparse;
+  }
+}
+
+page_heap::Density predict(size_t bytes) {
+  return magnitudes[std::bit_width(bytes)].credit >= bytes ? page_heap::Density::kDense
+                                                           : page_heap::Density::kSparse;
+}
+
+void spend(size_t bytes) {
+  Relaxed<size_t>& credit = magnitudes[std::bit_width(bytes)].credit;
+  credit = subtract_or_zero(credit, bytes);
+}
+
+}  // namespace nz::fill_history

@@ -1,0 +1,20 @@
+// Learns whether the program fills its large blocks. Huge pages make filling ten times cheaper, but
+// would make a barely touched block wholly resident, so they are lent only against blocks of about
+// the same size that were seen to be full.
+#pragma once
+
+#include "pages/page_heap.h"
+
+namespace nz::fill_history {
+
+// Reads a few pages of a block that no longer belongs to the program.
+bool looks_filled(Range block);
+
+// For a block that began as fresh pages and is being freed.
+void observe(Range block);
+
+page_heap::Density predict(size_t bytes);
+// Charges a dense prediction that led to fresh pages.
+void spend(size_t bytes);
+
+}  // namespace nz::fill_history

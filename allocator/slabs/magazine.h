@@ -1,0 +1,96 @@
+#pragma once
+
+#include "pages/page_map.h"
+#include "slabs/run.h"
+#include "slabs/shared_lists.h"
+#include "slabs/slab.h"
+#include "support/list.h"
+#include "support/lock.h"
+
+namespace nz {
+
+class Heap;
+
+// What came of sending blocks home.
+struct Returned {
+  size_t run_bytes = 0;
+  size_t block_bytes = 0;
+  size_t emptied_slab_bytes = 0;
+  bool released_memory = false;
+};
+
+// The share of a heap that a few threads use: its slabs, its runs and its shared lists.
+//
+// Caches and shared lists hold "items": the blocks of a slab class, the Run records of a run class.
+class Magazine {
+ public:
+  explicit Magazine(Heap& heap) : heap_(&heap) {}
+
+  Heap* heap() const { return heap_; }
+  static Magazine& home_of(SizeClass size_class, void* item) {
+    return is_run_class(size_class) ? *static_cast<Run*>(item)->magazine
+                                    : *page_map::slab_at(address_of(item))->magazine();
+  }
+
+  // These two take no lock. `pop` stores just below `end`; `push` may refuse.
+  size_t pop_shared(SizeClass size_class, void** end, size_t wanted);
+  bool push_shared(SizeClass size_class, void* const* items, size_t count, Returned& returned);
+  void drain_shared(Returned& returned);
+
+  // Stores up to `wanted` free items and returns how many; 0 when memory has run out.
+  size_t take(SizeClass size_class, void** items, size_t wanted);
+  // The same, from slabs that it has already.
+  size_t take_existing(SizeClass size_class, void** blocks, size_t wanted);
+  bool has_blocks_to_spare(SizeClass size_class) const {
+    return slots_[size_class].slabs_with_room > 1;
+  }
+  // Sends each item to its own magazine.
+  static void send_home(SizeClass size_class, void* const* items, size_t count, Returned& returned);
+
+  Run* create_run(const RunRequest& request);
+  bool resize_run(Run* run, size_t size);
+  void destroy_run(Run* run, Returned& returned);
+  bool has_run_at(uintptr_t address);
+
+  void release_empty_slabs();
+  // Drops every block, live or not, and then the magazine.
+  void destroy();
+
+  // The visitors run under the lock.
+  template <typename VisitSlab, typename VisitRun>
+  void for_each(VisitSlab visit_slab, VisitRun visit_run) {
+    Guard guard(lock);
+    for (Slot& slot : slots_) {
+      for (Slab& slab : slot.with_room) visit_slab(slab);
+    }
+    for (Slab& slab : exhausted_) visit_slab(slab);
+    for (Run& run : runs_) visit_run(run);
+  }
+  size_t shared_count(SizeClass size_class) const;
+
+  Lock lock;
+
+ private:
+  struct Slot {
+    // Oldest first, which gives a slab time to fill with freed blocks before it is used again.
+    List<Slab> with_room;
+    Relaxed<uint32_t> slabs_with_room;
+    uint32_t slabs = 0;
+  };
+
+  SharedLists* shared_lists_or_new();
+  size_t take_locked(SizeClass size_class, void** blocks, size_t wanted);
+  size_t put_locked(SizeClass size_class, void* const* blocks, size_t count, List<Slab>& emptied);
+  void retire_locked(Slab* slab, List<Slab>& emptied);
+  void destroy_slabs(List<Slab>& slabs, Returned& returned);
+
+  Heap* heap_;
+  std::atomic<SharedLists*> shared_{nullptr};
+  // Set when the lists overflow, until somebody wants a block: a mass free must not stay in them.
+  Relaxed<bool> shared_closed_;
+  List<Slab> exhausted_;
+  List<Run> runs_;
+  Slot slots_[kSlabClassCount];
+};
+
+}  // namespace nz

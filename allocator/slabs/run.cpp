@@ -1,0 +1,139 @@
+#include "slabs/run.h"
+
+#include <cstring>
+
+#include "os/memory.h"
+#include "pages/metadata.h"
+#include "pages/page_heap.h"
+#include "pages/page_map.h"
+#include "slabs/fill_history.h"
+#include "support/options.h"
+
+namespace nz {
+namespace {
+
+using page_heap::Density;
+
+// Left in the page map where a mapping began. It starts nowhere, so no lookup takes it for a block.
+constinit Run tombstone;
+
+}  // namespace
+
+Run* Run::create(Magazine& magazine, const RunRequest& request) {
+  Run* run = metadata::create<Run>();
+  if (run == nullptr) return nullptr;
+  run->magazine = &magazine;
+  run->size = align_up(request.size, kPageSize);
+  run->size_class = request.size_class;
+  if (!run->acquire_pages(request)) {
+    metadata::destroy(run);
+    return nullptr;
+  }
+  run->began_fresh = run->is_zero && run->size > kLargestSlabBlock;
+  page_map::set_run(run->pages.start, run);
+  return run;
+}
+
+bool Run::acquire_pages(const RunRequest& request) {
+  pages.bytes = align_up(size, os::page_size());
+  const Density density = fill_history::predict(pages.bytes);
+  const bool wants_mapping = request.guarded || size + request.alignment >= kSmallestHugeBlock;
+  // At an address-space limit the page heap may have room where the kernel has none.
+  if (!wants_mapping || !map_pages(request, density == Density::kDense)) {
+    const page_heap::Pages taken = page_heap::allocate(
+        {pages.bytes, request.alignment, density, request.growing ? 8 * pages.bytes : 0});
+    pages.start = taken.start;
+    is_zero = taken.zeroed;
+  }
+  if (is_zero && density == Density::kDense) fill_history::spend(pages.bytes);
+  return pages.start != 0;
+}
+
+bool Run::map_pages(const RunRequest& request, bool dense) {
+  // The front guard is as long as the alignment, to keep it.
+  const size_t front = request.guarded ? std::max(request.alignment, os::page_size()) : 0;
+  const size_t back = request.guarded ? os::page_size() : 0;
+  const uintptr_t start = os::map(front + pages.bytes + back, request.alignment);
+  if (start == 0) return false;
+  if (!page_map::cover({start + front, 1})) {
+    os::unmap({start, front + pages.bytes + back});
+    return false;
+  }
+  pages.start = start + front;
+  source = request.guarded ? Source::kGuardedMapping : Source::kMapping;
+  is_zero = true;
+  if (request.guarded) {
+    if (front != back) os::unmap({start, front - back});
+    os::forbid_access({pages.start - back, back});
+    os::forbid_access({pages.end(), back});
+  } else if (dense && !options.space_efficient) {
+    os::advise_huge_pages(pages, true);
+  }
+  return true;
+}
+
+bool Run::destroy() {
+  if (began_fresh && purge == Purge::kForbidden) fill_history::observe({pages.start, size});
+  const bool released = release_pages();
+  metadata::destroy(this);
+  return released;
+}
+
+bool Run::release_pages() {
+  if (source == Source::kPageHeap) {
+    page_map::set_run(pages.start, nullptr);
+    return page_heap::free(pages);
+  }
+  page_map::set_run(pages.start, &tombstone);
+  const size_t guard = source == Source::kGuardedMapping ? os::page_size() : 0;
+  // Unmapping fails if it would split a mapping when the process has too many.
+  if (!os::unmap({pages.start - guard, pages.bytes + 2 * guard})) os::release(pages);
+  return size >= kSmallestHugeBlock;
+}
+
+bool Run::was_freed_at(uintptr_t address) {
+  return address % kPageSize == 0 && page_map::run_at(address) == &tombstone;
+}
+
+bool Run::resize(size_t new_size) {
+  const size_t bytes = align_up(new_size, os::page_size());
+  if (source == Source::kGuardedMapping) return false;
+  if (source == Source::kMapping) {
+    if (new_size < kLargestCachedRun || !remap(bytes)) return false;
+  } else if (bytes < pages.bytes) {
+    page_heap::free({pages.start + bytes, pages.bytes - bytes});
+  } else if (bytes > pages.bytes) {
+    // A huge block moves once, to where it need never be copied again.
+    if (bytes >= kSmallestHugeBlock && pages.bytes < bytes / 8) return false;
+    const Range more{pages.end(), bytes - pages.bytes};
+    if (!page_heap::allocate_at(more, fill_history::predict(bytes))) return false;
+  }
+  pages.bytes = bytes;
+  size = align_up(new_size, kPageSize);
+  size_class = kNoClass;
+  return true;
+}
+
+bool Run::remap(size_t bytes) {
+  if (!page_map::reserve()) return false;
+  // Before the old addresses can be anybody else's.
+  page_map::set_run(pages.start, &tombstone);
+  const uintptr_t start = os::remap(pages, bytes);
+  if (start != 0) pages.start = start;
+  page_map::cover_reserved(pages.start);
+  page_map::set_run(pages.start, this);
+  return start != 0;
+}
+
+void Run::clear(size_t bytes) {
+  if (is_zero) return;
+  // If the last owner barely touched these pages, few are resident: drop those, touch none.
+  constexpr size_t kSmallestToDiscard = 256 * KiB;
+  if (bytes >= kSmallestToDiscard && !fill_history::looks_filled(pages) &&
+      page_heap::discard(pages)) {
+    return;
+  }
+  memset(block(), 0, bytes);
+}
+
+}  // namespace nz

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "pages/geometry.h"
+#include "slabs/size_classes.h"
+
+namespace nz {
+
+class Magazine;
+
+// From this size a block is a mapping of its own, which mremap can resize.
+constexpr size_t kSmallestHugeBlock = 40 * MiB;
+
+struct RunRequest {
+  size_t size;
+  size_t alignment = kPageSize;
+  // A run of a class may be cached; any other goes straight back to the page heap.
+  SizeClass size_class = kNoClass;
+  // It replaces a smaller block that has been outgrown.
+  bool growing = false;
+  bool guarded = false;
+};
+
+// One block that has its pages to itself.
+struct Run {
+  enum class Source : uint8_t { kPageHeap, kMapping, kGuardedMapping };
+  enum class Purge : uint8_t { kForbidden, kAllowed, kDone };
+
+  // Null when memory has run out.
+  static Run* create(Magazine& magazine, const RunRequest& request);
+  // Returns whether memory went back to the kernel.
+  bool destroy();
+  // Without copying, though a mapping may move. False leaves it as it was.
+  bool resize(size_t new_size);
+  // Makes the first `bytes` zero.
+  void clear(size_t bytes);
+
+  // Whether a mapping of its own began here and is gone, for naming a double free.
+  static bool was_freed_at(uintptr_t address);
+
+  void* block() const { return pointer_to(pages.start); }
+
+  Run* next = nullptr;
+  Run* previous = nullptr;
+  Magazine* magazine = nullptr;
+  Range pages;
+  size_t size = 0;  // what the program may use
+  uint8_t size_class = kNoClass;
+  Source source = Source::kPageHeap;
+  Relaxed<bool> is_free;  // in a cache
+  bool is_zero = false;
+  bool began_fresh = false;
+  Purge purge = Purge::kForbidden;
+  bool is_tracked = false;  // by the diagnostics
+
+ private:
+  bool acquire_pages(const RunRequest& request);
+  bool map_pages(const RunRequest& request, bool dense);
+  bool release_pages();
+  bool remap(size_t bytes);
+};
+
+}  // namespace nz

@@ -1,0 +1,105 @@
+#include "slabs/slab.h"
+
+#include <cstring>
+
+#include "pages/metadata.h"
+#include "pages/page_heap.h"
+#include "pages/page_map.h"
+#include "pages/window.h"
+
+namespace nz {
+namespace {
+
+// Up to one block is lost to starting at a multiple of the size, hence many blocks to a slab. One
+// live block pins its slab, hence few bytes.
+size_t slab_bytes(size_t block_size, Slab::Build build) {
+  const size_t bytes = build == Slab::Build::kSmall
+                           ? 4 * block_size
+                           : std::clamp(64 * block_size, 32 * KiB, 512 * KiB);
+  return align_up(bytes, std::max(kGranuleSize, os::page_size()));
+}
+
+}  // namespace
+
+Slab* Slab::create(Magazine& magazine, SizeClass size_class, Build build, bool tagged) {
+  using enum page_heap::Density;
+  const size_t size = class_size(size_class);
+  const size_t bytes = slab_bytes(size, build);
+  const uintptr_t start =
+      page_heap::allocate({bytes, kGranuleSize, build == Build::kFull ? kDense : kSparse}).start;
+  if (start == 0) return nullptr;
+  const size_t lead = (size - start % size) % size;
+  const size_t capacity = (bytes - lead) / size;
+  void* record = metadata::allocate(record_bytes(capacity));
+  if (record == nullptr) {
+    page_heap::free({start, bytes});
+    return nullptr;
+  }
+  auto* slab = new (record) Slab;
+  slab->magazine_ = &magazine;
+  slab->first_block_ = start + lead;
+  slab->reciprocal_ = UINT32_MAX / size + 1;
+  slab->lead_ = lead;
+  slab->capacity_ = capacity;
+  slab->granules_ = bytes / kGranuleSize;
+  slab->size_class_ = size_class;
+  slab->build_ = build;
+  slab->tagged_ = tagged;
+  memset(slab->bits(), 0, record_bytes(capacity) - sizeof(Slab));
+  page_map::set_slab({start, bytes}, slab);
+  return slab;
+}
+
+bool Slab::destroy() {
+  const Range pages = range();
+  if (tagged_) window::set_tags(pages, kNoClass);
+  page_map::set_slab(pages, nullptr);
+  metadata::free(this, record_bytes(capacity_));
+  return page_heap::free(pages);
+}
+
+// The hit path of free trusts any multiple of the size in a tagged granule that lacks the mark, so
+// a granule is tagged only once all of them have it, the stub after the last block included.
+void Slab::mark_more(size_t wanted) {
+  const size_t size = class_size(size_class_);
+  const uintptr_t from = first_block_ + marked_bytes_;
+  const uintptr_t last = from + (std::min<size_t>(wanted, capacity_ - marked_) - 1) * size;
+  const uintptr_t end = align_up(last + 1, tagged_ ? kGranuleSize : kPageSize);
+  size_t marked = marked_;
+  for (uintptr_t block = from; block < end; block += size, ++marked) {
+    free_mark::set(pointer_to(block));
+  }
+  marked = std::min<size_t>(marked, capacity_);
+  for (size_t index = marked_; index < marked; index = (index | 63) + 1) {
+    const size_t count = std::min(marked, (index | 63) + 1) - index;
+    bits()[index / 64] |= ~uint64_t{0} >> (64 - count) << index % 64;
+  }
+  marked_ = marked;
+  marked_bytes_ = marked * size;
+  if (tagged_) window::set_tags(outer({from, end - from}, kGranuleSize), size_class_);
+}
+
+size_t Slab::take(void** blocks, size_t wanted) {
+  wanted = std::min<size_t>(wanted, capacity_ - out_);
+  const size_t home = marked_ - out_;
+  if (home < wanted) mark_more(wanted - home);
+  const size_t size = class_size(size_class_);
+  void** const end = blocks + wanted;
+  for (size_t word = first_word_; blocks != end; ++word) {
+    const uintptr_t base = first_block_ + word * 64 * size;
+    uint64_t set = bits()[word];
+    if (set == ~uint64_t{0} && end - blocks >= 64) {
+      for (size_t bit = 0; bit < 64; ++bit) *blocks++ = pointer_to(base + bit * size);
+      set = 0;
+    }
+    for (; set != 0 && blocks != end; set &= set - 1) {
+      *blocks++ = pointer_to(base + std::countr_zero(set) * size);
+    }
+    bits()[word] = set;
+    first_word_ = word;
+  }
+  out_ += wanted;
+  return wanted;
+}
+
+}  // namespace nz

@@ -1,0 +1,53 @@
+// Text output that does not allocate.
+#pragma once
+
+#include <cstdarg>
+
+#include "support/basics.h"
+
+namespace nz {
+
+// Buffers text for a descriptor, by default the one for reports.
+class Writer {
+ public:
+  Writer();
+  explicit Writer(int descriptor) : descriptor_(descriptor) {}
+  ~Writer() { flush(); }
+  Writer(const Writer&) = delete;
+
+  // One call prints at most a buffer's worth.
+  [[gnu::format(printf, 2, 3)]] void print(const char* format, ...);
+  void print_list(const char* format, va_list arguments);
+  void write(const char* text, size_t length);
+  // Returns 0, or the error number of the first write that failed.
+  int flush();
+
+ private:
+  void send(const char* text, size_t length);
+
+  int descriptor_;
+  int error_ = 0;
+  size_t length_ = 0;
+  char buffer_[1024];
+};
+
+// Sends reports to a file from now on, instead of stderr.
+void redirect_reports(const char* path);
+// Keeps a copy of stderr, for reports made after the program has closed it on its way out.
+void keep_reports_open();
+
+// One line, prefixed with the library's name.
+[[gnu::format(printf, 1, 2)]] void warn(const char* format, ...);
+
+// The caller holds no lock, so that a SIGABRT handler may allocate.
+[[noreturn, gnu::cold]] void abort_on(const char* fault, const void* address);
+
+namespace fault {
+constexpr char kDoubleFree[] = "double free";
+constexpr char kInvalidFree[] = "invalid free";
+constexpr char kReallocOfFreed[] = "realloc of a freed block";
+constexpr char kInvalidRealloc[] = "invalid realloc";
+constexpr char kWriteAfterFree[] = "write after free";
+}  // namespace fault
+
+}  // namespace nz

@@ -1,0 +1,48 @@
+// The hit paths of a zone that is named in the call. They find a block's class through the page
+// map, since only the built-in zone's slabs are in the flat table.
+#pragma once
+
+#include "slabs/threads.h"
+#include "zones/zone.h"
+
+namespace nz {
+
+// The calling thread's cache, unless every call has to go the long way.
+NZ_INLINE ThreadCache* plain_cache_of(const Zone& zone) {
+  return zone.interceptor == nullptr ? zone.cache_of(threads::index) : nullptr;
+}
+
+inline constexpr auto kHelperClassForQuanta = [] {
+  std::array<uint8_t, quanta_of(kLargestSlabBlock) + 1> classes{};
+  for (size_t quanta = 0; quanta < classes.size(); ++quanta) {
+    classes[quanta] = helper_class(quanta * kQuantum);
+  }
+  return classes;
+}();
+
+// Always misses for the built-in zone, whose small blocks are the nano zone's.
+NZ_INLINE void* try_malloc_in(const Zone& zone, size_t size) {
+  if (size > kLargestSlabBlock || zone.is_default()) return nullptr;
+  ThreadCache* cache = plain_cache_of(zone);
+  return cache ? cache->try_pop(kHelperClassForQuanta[quanta_of(size)]) : nullptr;
+}
+
+NZ_INLINE ThreadCache* plain_cache_of(const Slab* slab) {
+  return slab ? plain_cache_of(*static_cast<Zone*>(slab->magazine()->heap())) : nullptr;
+}
+
+NZ_INLINE bool try_free_in_any_zone(void* pointer) {
+  const Slab* slab = page_map::slab_at(address_of(pointer));
+  ThreadCache* cache = plain_cache_of(slab);
+  return cache && slab->holds(pointer) && cache->is_live_block(slab->size_class(), pointer) &&
+         cache->try_push(slab->size_class(), pointer);
+}
+
+// Frees the leading blocks that share a slab, as far as the cache has room. Returns how many.
+NZ_INLINE size_t try_free_many(void* const* blocks, size_t count) {
+  const Slab* slab = page_map::slab_at(address_of(blocks[0]));
+  ThreadCache* cache = plain_cache_of(slab);
+  return cache ? cache->try_push_many(*slab, blocks, count) : 0;
+}
+
+}  // namespace nz

@@ -1,0 +1,82 @@
+#include "zones/helper_zone.h"
+
+#include <cstring>
+
+#include "zones/cached_blocks.h"
+
+namespace nz {
+namespace {
+
+void* take_block(Zone& zone, SizeClass size_class, const Request& request) {
+  void* block = segregated_next_block(zone, size_class);
+  return block && request.zeroed ? memset(block, 0, class_size(size_class)) : block;
+}
+
+}  // namespace
+
+// A block's address is a multiple of its size, so any class whose size is aligned will do. The
+// class of an aligned size is one: it is that size, or a multiple of a larger power of two.
+SizeClass helper_class_for(const Zone& zone, const Request& request) {
+  if (zone.purgeable) return kNoClass;
+  const size_t size = align_up(std::max<size_t>(request.size, 1), request.alignment);
+  if (size <= kLargestSlabBlock) return helper_class(size);
+  const bool cached = size <= kLargestCachedRun && request.alignment <= kPageSize;
+  return cached && !request.growing ? helper_class(size) : kNoClass;
+}
+
+Run* helper_create_run(Zone& zone, const RunRequest& request) {
+  ThreadCache* cache = threads::cache_for(zone);
+  Magazine* magazine = cache ? &cache->magazine() : zone.magazine_for(0);
+  return magazine ? magazine->create_run(request) : nullptr;
+}
+
+void* helper_malloc(Zone& zone, const Request& request) {
+  const SizeClass size_class = helper_class_for(zone, request);
+  if (size_class != kNoClass && !is_run_class(size_class)) {
+    return take_block(zone, size_class, request);
+  }
+  Run* run = size_class != kNoClass
+                 ? static_cast<Run*>(take_item(zone, size_class))
+                 : helper_create_run(zone, {.size = std::max<size_t>(request.size, 1),
+                                            .alignment = std::max(request.alignment, kPageSize),
+                                            .growing = request.growing});
+  if (run == nullptr) return nullptr;
+  run->is_free = false;
+  if (request.zeroed) run->clear(request.size);
+  run->is_zero = false;
+  return run->block();
+}
+
+void* helper_scavenge(Zone& zone, const Request& request) {
+  const SizeClass smallest = helper_class_for(zone, request);
+  if (smallest == kNoClass) return nullptr;
+  // Up to twice the size, beyond which the block is better kept for a request that needs it.
+  for (SizeClass size_class = smallest;
+       !is_run_class(size_class) && class_size(size_class) <= 2 * class_size(smallest);
+       ++size_class) {
+    if (class_size(size_class) % request.alignment != 0) continue;
+    if (void* block = take_block(zone, size_class, request)) return block;
+  }
+  return nullptr;
+}
+
+void helper_free_run(Zone& zone, Run* run) {
+  run->is_free = true;
+  if (run->size_class != kNoClass) return put_item(zone, run->size_class, run);
+  Returned returned;
+  run->magazine->destroy_run(run, returned);
+  // One large block that comes and goes says nothing about the thread's other sizes.
+  if (!returned.released_memory) return;
+  if (ThreadCache* cache = zone.cache_of(threads::index)) cache->note_return(returned);
+}
+
+bool helper_resize_run(Run* run, size_t size) {
+  if (size <= run->size && size >= run->size - run->size / 4) return true;
+  if (size <= kLargestSlabBlock) return false;
+  // Growth comes in steps of a quarter at least, so that many small ones take few calls.
+  const size_t step = size > run->size ? run->size + run->size / 4 : 0;
+  return (step > size && run->magazine->resize_run(run, step)) ||
+         run->magazine->resize_run(run, size);
+}
+
+}  // namespace nz

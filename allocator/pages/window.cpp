@@ -28,23 +28,7 @@ struct State {
 };
 constinit State state;
 
-void place_window() {
-  const Range quiet = os::quiet_addresses();
-  const size_t bytes = align_down(std::min(kLargestWindow, quiet.bytes / 2), kChunkSize);
-  const size_t table_room = align_up(bytes / kGranuleSize, kChunkSize);
-  const size_t choices = quiet.bytes - bytes - table_room - kChunkSize;
-  const uintptr_t start = align_up(quiet.start + os::random_word() % choices, kChunkSize);
-  state.window = {start + table_room, bytes};
-  // The first chunk stays unused, or the base would look like a pointer to the leak report.
-  state.taken[0] = 1;
-  table.base = state.window.start;
-  table.entries = pointer_to<Relaxed<uint8_t>>(start);
-}
-
-void publish_table() {
-  table.visible_granules.store(state.hidden ? 0 : size_t{state.table_bytes},
-                               std::memory_order_release);
-}
+void publish_table() { table.visible_granules = state.hidden ? 0 : size_t{state.table_bytes}; }
 
 // If the table cannot grow, frees beyond it merely take the slow path.
 void extend_table(uintptr_t end) {
@@ -97,11 +81,23 @@ bool adopt(Range chunks) {
 
 }  // namespace
 
+void place() {
+  const Range quiet = os::quiet_addresses();
+  const size_t bytes = align_down(std::min(kLargestWindow, quiet.bytes / 2), kChunkSize);
+  const size_t table_room = align_up(bytes / kGranuleSize, kChunkSize);
+  const size_t choices = quiet.bytes - bytes - table_room - kChunkSize;
+  const uintptr_t start = align_up(quiet.start + os::random_word() % choices, kChunkSize);
+  state.window = {start + table_room, bytes};
+  // The first chunk stays unused, or the base would look like a pointer to the leak report.
+  state.taken[0] = 1;
+  table.base = state.window.start;
+  table.entries = pointer_to<Relaxed<uint8_t>>(start);
+}
+
 void set_tags(Range granules, uint8_t tag) {
-  Relaxed<uint8_t>* entries = table.entries;
   for (uintptr_t address = granules.start; address < granules.end(); address += kGranuleSize) {
     const size_t granule = (address - table.base) / kGranuleSize;
-    if (granule < state.table_bytes) entries[granule] = tag;
+    if (granule < state.table_bytes) table.entries[granule] = tag;
   }
 }
 
@@ -111,7 +107,6 @@ void set_hidden(bool hidden) {
 }
 
 uintptr_t map_chunks(size_t bytes) {
-  if (state.window.bytes == 0) place_window();
   for (unsigned detours = 0; detours < kDetoursPerCall; ++detours) {
     const uintptr_t start = lowest_vacancy(bytes);
     if (start == 0) break;

@@ -8,24 +8,26 @@
 namespace nz::window {
 
 struct FlatTable {
-  Relaxed<uintptr_t> base;
+  // These two are set once, at start-up.
+  uintptr_t base = 0;
+  Relaxed<uint8_t>* entries = nullptr;
   // How many entries may be read; 0 while the table is hidden.
-  std::atomic<size_t> visible_granules{0};
-  Relaxed<Relaxed<uint8_t>*> entries;
+  Relaxed<size_t> visible_granules;
 };
 NZ_HIDDEN extern constinit FlatTable table;
 
 // False for an address that the table does not cover.
 NZ_INLINE bool read_tag(const void* pointer, size_t& tag) {
-  // Acquire, so that a nonzero count comes with the base and the entries.
-  const size_t visible = table.visible_granules.load(std::memory_order_acquire);
   const size_t granule = (address_of(pointer) - table.base) / kGranuleSize;
-  if (granule >= visible) [[unlikely]] {
+  if (granule >= table.visible_granules) [[unlikely]] {
     return false;
   }
-  tag = static_cast<Relaxed<uint8_t>*>(table.entries)[granule];
+  tag = table.entries[granule];
   return true;
 }
+
+// Chooses the base. Until then the heap grows wherever the kernel puts it.
+void place();
 
 // Does nothing outside the window.
 void set_tags(Range granules, uint8_t tag);

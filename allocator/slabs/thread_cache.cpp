@@ -23,8 +23,7 @@ ThreadCache::ThreadCache(Magazine& magazine) : magazine_(&magazine) {
   std::ranges::copy(kDivisibilityKeys, divisibility_keys_);
   for (SizeClass size_class = 0; size_class < kClassCount; ++size_class) {
     floor_[size_class] = const_cast<void**>(&kEmptyList);
-    top_[size_class].initialize(floor_[size_class]);
-    end_[size_class].initialize(floor_[size_class]);
+    top_[size_class].unshared() = end_[size_class].unshared() = floor_[size_class];
   }
 }
 

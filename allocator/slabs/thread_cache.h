@@ -18,7 +18,7 @@ class ThreadCache {
  public:
   // A cache on which every call misses, for threads that have none.
   constexpr ThreadCache() {
-    for (Relaxed<void**>& top : top_) top.initialize(const_cast<void**>(&kEmptyList));
+    for (Relaxed<void**>& top : top_) top.unshared() = const_cast<void**>(&kEmptyList);
   }
   explicit ThreadCache(Magazine& magazine);
   // Forgets its blocks.
@@ -26,7 +26,7 @@ class ThreadCache {
 
   // The hit paths, for slab classes. Null or false means a miss, or a fault for the miss to name.
   NZ_INLINE void* try_pop(SizeClass size_class) {
-    void** top = top_[size_class];
+    void** top = top_[size_class].unshared();
     void* block = *top;
     if (!free_mark::is_intact(block)) [[unlikely]] {
       return nullptr;
@@ -36,11 +36,11 @@ class ThreadCache {
     return block;
   }
   NZ_INLINE bool is_live_block(SizeClass size_class, const void* pointer) const {
-    return is_multiple(address_of(pointer), divisibility_keys_[size_class]) &&
-           !free_mark::is_set(pointer);
+    return NZ_LIKELY(is_multiple(address_of(pointer), divisibility_keys_[size_class])) &&
+           NZ_LIKELY(!free_mark::is_set(pointer));
   }
   NZ_INLINE bool try_push(SizeClass size_class, void* live_block) {
-    void** top = top_[size_class];
+    void** top = top_[size_class].unshared();
     if (top == floor_[size_class]) [[unlikely]] {
       return false;
     }
@@ -52,13 +52,13 @@ class ThreadCache {
 
   // For any class. Items keep their marks; `take` gives null when memory has run out.
   NZ_INLINE void* take(SizeClass size_class) {
-    void** top = top_[size_class];
+    void** top = top_[size_class].unshared();
     if (top == end_[size_class]) return refill_and_take(size_class);
     top_[size_class] = top + 1;
     return *top;
   }
   NZ_INLINE void put(SizeClass size_class, void* item) {
-    void** top = top_[size_class];
+    void** top = top_[size_class].unshared();
     if (top == floor_[size_class]) return make_room_and_put(size_class, item);
     *--top = item;
     top_[size_class] = top;
@@ -76,10 +76,6 @@ class ThreadCache {
   Magazine& magazine() const { return *magazine_; }
   // Any thread may ask; exact while the owner is quiet.
   size_t count(SizeClass size_class) const;
-
-  // Among its thread's caches.
-  ThreadCache* next = nullptr;
-  ThreadCache* previous = nullptr;
 
  private:
   static constexpr uintptr_t kUnmarkedBlock[2] = {};
@@ -107,6 +103,10 @@ class ThreadCache {
   Magazine* magazine_ = nullptr;
   size_t limit_bytes_ = 0;
   CachePolicy policy_;
+  // Among its thread's caches.
+  friend class List<ThreadCache>;
+  ThreadCache* next = nullptr;
+  ThreadCache* previous = nullptr;
 };
 
 }  // namespace nz

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #define NZ_INLINE [[gnu::always_inline]] inline
+#define NZ_LIKELY(condition) __builtin_expect(static_cast<bool>(condition), true)
 #define NZ_EXPORT __attribute__((visibility("default")))
 // Initial-exec, because the other models may allocate on a thread's first access.
 #define NZ_THREAD_LOCAL __attribute__((tls_model("initial-exec"))) constinit thread_local
@@ -50,7 +51,9 @@ class Relaxed {
     __atomic_store_n(&value_, value, __ATOMIC_RELAXED);
     return *this;
   }
-  constexpr void initialize(T value) { value_ = value; }
+  // A plain access, which compilers fold into other instructions. Only where no other thread
+  // could be writing, or for a store, reading.
+  NZ_INLINE constexpr T& unshared() { return value_; }
   void operator+=(T amount) { *this = static_cast<T>(*this + amount); }
   void operator-=(T amount) { *this = static_cast<T>(*this - amount); }
 

@@ -34,9 +34,7 @@ void free_miss(void* pointer);
 void free_for_realloc(void* pointer);
 size_t usable_size_miss(const void* pointer);
 
-NZ_INLINE uintptr_t logger_address() {
-  return reinterpret_cast<uintptr_t>(__atomic_load_n(&malloc_logger, __ATOMIC_RELAXED));
-}
+NZ_INLINE uintptr_t logger_address() { return reinterpret_cast<uintptr_t>(malloc_logger); }
 
 NZ_INLINE void* try_malloc(size_t size) {
   // No function lies in the lowest 32 KiB, so one comparison tests for a logger too.
@@ -49,14 +47,16 @@ NZ_INLINE void* try_malloc(size_t size) {
 // Whether `pointer` is a live block of one of the built-in zone's slabs, and nobody is logging.
 NZ_INLINE bool is_plain_block(const void* pointer, SizeClass& size_class) {
   return window::read_tag(pointer, size_class) &&
-         threads::default_cache->is_live_block(size_class, pointer) && logger_address() == 0;
+         threads::default_cache->is_live_block(size_class, pointer) &&
+         NZ_LIKELY(logger_address() == 0);
 }
 
 NZ_INLINE bool try_free(void* pointer) {
   ThreadCache* cache = threads::default_cache;
   SizeClass size_class = kNoClass;
-  return window::read_tag(pointer, size_class) && cache->is_live_block(size_class, pointer) &&
-         logger_address() == 0 && cache->try_push(size_class, pointer);
+  return NZ_LIKELY(window::read_tag(pointer, size_class)) &&
+         cache->is_live_block(size_class, pointer) && NZ_LIKELY(logger_address() == 0) &&
+         cache->try_push(size_class, pointer);
 }
 
 // Clears whole quanta. Overlapping stores cover the commonest sizes with two branches.

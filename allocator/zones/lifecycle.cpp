@@ -5,6 +5,7 @@
 #include "os/process.h"
 #include "pages/metadata.h"
 #include "pages/page_heap.h"
+#include "pages/window.h"
 #include "slabs/threads.h"
 #include "support/options.h"
 #include "zones/callbacks.h"
@@ -91,6 +92,7 @@ void start() {
     Writer out;
     describe_options(out);
   }
+  window::place();
   free_mark::choose_key();
   Heap::choose_magazine_count();
   threads::start(builtin_zone);

@@ -10,7 +10,7 @@ void call(uint32_t type, const malloc_zone_t* zone, uintptr_t second, uintptr_t 
           const void* result) {
   // Volatile: the logger calls back in through functions that compilers take to touch no variable.
   static NZ_THREAD_LOCAL volatile bool is_logging = false;
-  malloc_logger_t* logger = __atomic_load_n(&malloc_logger, __ATOMIC_RELAXED);
+  malloc_logger_t* logger = malloc_logger;
   if (logger == nullptr || is_logging) return;
   const int saved_errno = errno;
   is_logging = true;

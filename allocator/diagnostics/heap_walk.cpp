@@ -21,8 +21,7 @@ bool check_zone(Zone& zone) {
         size_t out = 0;
         slab.for_each_block([&](void* block, bool is_home) {
           out += is_home ? 0 : 1;
-          expect(!is_home || free_mark::is_intact(block), fault::kWriteAfterFree,
-                 address_of(block));
+          expect(!is_home || free_mark::is_set(block), fault::kWriteAfterFree, address_of(block));
         });
         const uintptr_t start = slab.range().start;
         expect(out == slab.blocks_out() && page_map::slab_at(start) == &slab, "damaged slab",

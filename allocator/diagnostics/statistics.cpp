@@ -23,24 +23,23 @@ struct Census {
 
 void take_census(Zone& zone, Census& census) {
   Usage& usage = census.usage;
-  // Cached items are out of their slabs, so they are first counted as live and then taken off.
+  // Cached blocks are out of their slabs, so they are first counted as live and then taken off.
   threads::count_cached(zone, census.free);
   zone.for_each_magazine([&](Magazine& magazine) {
-    for (SizeClass c = 1; c < kClassCount; ++c) census.free[c] += magazine.shared_count(c);
+    for (SizeClass c = 1; c < kSlabClassCount; ++c) census.free[c] += magazine.shared_count(c);
   });
   for (SizeClass c = 1; c < kClassCount; ++c) census.live[c] = -census.free[c];
   for_each_slab_and_run(
       zone,
       [&](Slab& slab) {
-        const size_t marked = slab.marked_range().bytes / class_size(slab.size_class());
         census.live[slab.size_class()] += slab.blocks_out();
-        census.free[slab.size_class()] += marked - slab.blocks_out();
+        census.free[slab.size_class()] += slab.blocks_home();
         usage.held += slab.range().bytes;
       },
       [&](Run& run) {
-        census.live[run.size_class] += 1;
+        (run.is_free ? census.free : census.live)[run.size_class] += 1;
         usage.held += run.pages.bytes;
-        if (run.size_class == kNoClass) census.classless_bytes += run.size;
+        if (run.size_class == kNoClass && !run.is_free) census.classless_bytes += run.size;
         if (run.source == Run::Source::kPageHeap) return;
         usage.mappings += 1;
         usage.mapped += run.pages.bytes;

@@ -16,30 +16,30 @@ class CachePolicy {
     // Its frees are the last blocks of their slabs, so each one cached would pin a slab.
     kDraining,
   };
-  static constexpr size_t kLargestLimit = 508;
 
   Mode mode() const { return mode_; }
 
   // The limit of a list that keeps running dry.
   static size_t most_on_miss(SizeClass size_class) {
-    const size_t bytes = is_run_class(size_class) ? 2 * MiB : 512 * KiB;
-    return std::min(bytes / class_size(size_class), kLargestLimit);
+    return std::min<size_t>(512 * KiB / class_size(size_class), 256);
   }
 
   // The limit of a list that only overflows: enough to move blocks in batches.
   size_t most_on_overflow(SizeClass size_class) const {
     const size_t size = class_size(size_class);
     if (mode_ == Mode::kDraining) return 0;
-    if (mode_ == Mode::kShedding) return std::min<size_t>(16 * KiB / size, 63);
-    return std::min<size_t>(256 * KiB / size, 2 * SharedLists::kBatchCapacity);
+    if (mode_ == Mode::kShedding) return std::min<size_t>(16 * KiB / size, 64);
+    return std::min<size_t>(128 * KiB / size, 256);
   }
 
-  // For all limits together. Few threads get a head start; many must earn theirs by being busy.
+  // For all lists together. Few threads get a head start; many must earn theirs by being busy.
   size_t budget(size_t threads) const {
     if (options.space_efficient) return 128 * KiB;
-    const size_t earned = 24 * KiB + 2 * MiB / threads + 16 * events_;
-    return std::min(earned, std::clamp(48 * MiB / threads, 1 * MiB, 16 * MiB));
+    threads = std::max<size_t>(threads, 1);
+    const size_t earned = 32 * KiB + (2 * MiB + 16 * MiB / threads) / threads + 64 * events_;
+    return std::min(earned, std::clamp(64 * MiB / threads, 2 * MiB, 16 * MiB));
   }
+  size_t run_budget(size_t threads) const { return 2 * budget(threads); }
 
   void note_event() { ++events_; }
 
@@ -51,7 +51,7 @@ class CachePolicy {
   }
 
   void note_return(const Returned& returned) {
-    shed_bytes_ = std::min(shed_bytes_ + returned.block_bytes + returned.run_bytes, 2 * kShedding);
+    shed_bytes_ = std::min(shed_bytes_ + returned.block_bytes, 2 * kShedding);
     // Frees in address order empty as many bytes as they return; scattered last ones, far more.
     pinned_bytes_ = std::min(
         subtract_or_zero(pinned_bytes_ + returned.emptied_slab_bytes, 4 * returned.block_bytes),

@@ -6,6 +6,9 @@
 #include "slabs/free_mark.h"
 
 namespace nz::fill_history {
+
+constinit Relaxed<uint64_t> filled_magnitudes;
+
 namespace {
 
 // Updates may be lost between threads, which only makes a guess a little staler.
@@ -42,6 +45,7 @@ void observe(Range block) {
   if (const unsigned to_skip = same.to_skip) {
     same.to_skip = to_skip - 1;
   } else if (looks_filled(block)) {
+    filled_magnitudes = filled_magnitudes | uint64_t{1} << order;
     same.credit += block.bytes;
     // A growing array frees one size just after it has asked for twice that.
     for (const size_t larger : {order, order + 1, order + 2}) {
@@ -49,6 +53,7 @@ void observe(Range block) {
       credit = std::max<size_t>(credit, size_t{1} << larger);
     }
   } else {
+    filled_magnitudes = filled_magnitudes & ~(uint64_t{1} << order);
     same.credit = 0;
     same.to_skip = kSkipsAfterSparse;
   }

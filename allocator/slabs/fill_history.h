@@ -3,6 +3,8 @@
 // the same size that were seen to be full.
 #pragma once
 
+#include <bit>
+
 #include "pages/page_heap.h"
 
 namespace nz::fill_history {
@@ -12,6 +14,12 @@ bool looks_filled(Range block);
 
 // For a block that began as fresh pages and is being freed.
 void observe(Range block);
+
+// A bit for each power of two, set if the last block seen of that magnitude was filled.
+NZ_HIDDEN extern constinit Relaxed<uint64_t> filled_magnitudes;
+NZ_INLINE bool is_usually_filled(size_t bytes) {
+  return filled_magnitudes >> std::bit_width(bytes) & 1;
+}
 
 page_heap::Density predict(size_t bytes);
 // Charges a dense prediction that led to fresh pages.

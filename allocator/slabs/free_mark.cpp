@@ -4,10 +4,11 @@
 
 namespace nz::free_mark {
 
-constexpr uintptr_t kFixedBits = uintptr_t{1} << 63 | 1;
+// The ninth bit absorbs the borrow when two addresses are subtracted.
+constexpr uintptr_t kFixedBits = uintptr_t{kTopByte} << 56 | uintptr_t{1} << 55;
 
 constinit uintptr_t key = kFixedBits;
 
-void choose_key() { key = os::random_word() | kFixedBits; }
+void choose_key() { key = os::random_word() >> 9 | kFixedBits; }
 
 }  // namespace nz::free_mark

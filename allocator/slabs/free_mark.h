@@ -1,33 +1,46 @@
-// A free block of a slab holds its own address, then the key less that address. The second word
-// shows a double free; their sum shows a write after free. The lists that lead to free blocks lie
-// in metadata, so there is no link in a block to corrupt.
+// A free block of a slab holds a link, then a check word: the key less the link and the block's
+// address. A change to either word, or a copy elsewhere, breaks the sum, and nobody can forge a
+// link without the key.
 #pragma once
+
+#include <bit>
 
 #include "support/basics.h"
 
 namespace nz::free_mark {
 
-// Random, and set before the first block exists. Its top bit is set and its low bit odd, so that a
-// mark is never zero, a small number or an aligned pointer.
+// Every check word has this top byte, which no pointer, small number or UTF-8 text has.
+constexpr uint8_t kTopByte = 0xf9;
+
+// Random below the top nine bits, and set before the first block exists.
 NZ_HIDDEN extern constinit uintptr_t key;
 
 void choose_key();
 
 using Word [[gnu::may_alias]] = uintptr_t;
 
-NZ_INLINE void set(void* block) {
+NZ_INLINE void set(void* block, const void* link) {
   // Read first: a store to a block could alias the key.
-  const uintptr_t mark = key - address_of(block);
-  static_cast<Word*>(block)[0] = address_of(block);
-  static_cast<Word*>(block)[1] = mark;
+  const uintptr_t check = key - address_of(block) - address_of(link);
+  static_cast<Word*>(block)[0] = address_of(link);
+  static_cast<Word*>(block)[1] = check;
 }
 NZ_INLINE void clear(void* block) { static_cast<Word*>(block)[1] = 0; }
 
-NZ_INLINE bool is_set(const void* block) {
-  return static_cast<const Word*>(block)[1] == key - address_of(block);
+// To be trusted only if the mark is set.
+NZ_INLINE void* link_of(const void* block) {
+  return pointer_to(static_cast<const Word*>(block)[0]);
 }
-NZ_INLINE bool is_intact(const void* block) {
-  return static_cast<const Word*>(block)[0] + static_cast<const Word*>(block)[1] == key;
+
+NZ_INLINE bool is_set(const void* block) {
+  const auto* words = static_cast<const Word*>(block);
+  return words[0] + words[1] + address_of(block) == key;
+}
+
+// A filter for the hit path of free. One byte never stalls on the program's last store to a block.
+NZ_INLINE bool may_be_set(const void* block) {
+  static_assert(std::endian::native == std::endian::little);
+  return static_cast<const uint8_t*>(block)[2 * sizeof(Word) - 1] == kTopByte;
 }
 
 }  // namespace nz::free_mark

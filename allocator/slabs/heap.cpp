@@ -28,14 +28,14 @@ Magazine* Heap::magazine_for(size_t thread_index) {
   return entry.load(std::memory_order_relaxed);
 }
 
-size_t Heap::borrow(SizeClass size_class, void** blocks, size_t wanted) {
-  size_t count = 0;
+Chain Heap::borrow(SizeClass size_class, size_t wanted) {
+  Chain chain;
   for_each_magazine([&](Magazine& magazine) {
-    if (count == 0 && magazine.has_blocks_to_spare(size_class)) {
-      count = magazine.take_existing(size_class, blocks, wanted);
+    if (chain.empty() && magazine.has_blocks_to_spare(size_class)) {
+      chain = magazine.take_existing(size_class, wanted);
     }
   });
-  return count;
+  return chain;
 }
 
 void Heap::trim() {

@@ -28,7 +28,7 @@ class Heap {
   }
 
   // Takes blocks from a magazine that has more slabs with room than it needs.
-  size_t borrow(SizeClass size_class, void** blocks, size_t wanted);
+  Chain borrow(SizeClass size_class, size_t wanted);
   // Sends home whatever the shared lists hold, and gives up empty slabs.
   void trim();
   // Drops every block. Its caches must be gone already.

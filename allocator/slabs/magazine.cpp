@@ -25,18 +25,17 @@ SharedLists* Magazine::shared_lists_or_new() {
   return lists;
 }
 
-size_t Magazine::pop_shared(SizeClass size_class, void** end, size_t wanted) {
+Chain Magazine::pop_shared(SizeClass size_class) {
   SharedLists* lists = shared_.load(std::memory_order_acquire);
-  if (lists == nullptr) return 0;
+  if (lists == nullptr) return {};
   if (shared_closed_) shared_closed_ = false;
-  return lists->pop(size_class, end, wanted);
+  return lists->pop(size_class);
 }
 
-bool Magazine::push_shared(SizeClass size_class, void* const* items, size_t count,
-                           Returned& returned) {
+bool Magazine::push_shared(SizeClass size_class, Chain chain, Returned& returned) {
   SharedLists* lists = shared_closed_ ? nullptr : shared_lists_or_new();
   if (lists == nullptr) return false;
-  if (lists->push(size_class, items, count, most_shared_bytes())) return true;
+  if (lists->push(size_class, chain, most_shared_bytes())) return true;
   shared_closed_ = true;
   drain_shared(returned);
   return false;
@@ -45,10 +44,9 @@ bool Magazine::push_shared(SizeClass size_class, void* const* items, size_t coun
 void Magazine::drain_shared(Returned& returned) {
   SharedLists* lists = shared_.load(std::memory_order_acquire);
   if (lists == nullptr) return;
-  void* batch[SharedLists::kBatchCapacity];
-  for (SizeClass size_class = 1; size_class < kClassCount && !lists->empty(); ++size_class) {
-    while (const size_t count = lists->pop(size_class, std::end(batch), std::size(batch))) {
-      send_home(size_class, std::end(batch) - count, count, returned);
+  for (SizeClass size_class = 1; size_class < kSlabClassCount && !lists->empty(); ++size_class) {
+    for (Chain chain; !(chain = lists->pop(size_class)).empty();) {
+      send_home(size_class, chain, returned);
     }
   }
 }
@@ -58,46 +56,51 @@ size_t Magazine::shared_count(SizeClass size_class) const {
   return lists ? lists->count(size_class) : 0;
 }
 
-size_t Magazine::take_locked(SizeClass size_class, void** blocks, size_t wanted) {
+void Magazine::take_locked(SizeClass size_class, ChainBuilder& chain, size_t wanted) {
   Slot& slot = slots_[size_class];
-  size_t count = 0;
-  while (count < wanted && !slot.with_room.empty()) {
+  while (chain.count() < wanted && !slot.with_room.empty()) {
     Slab* slab = slot.with_room.first();
-    count += slab->take(blocks + count, wanted - count);
+    slab->take(chain, wanted);
     if (!slab->is_exhausted()) break;
     slot.with_room.remove(slab);
     slot.slabs_with_room -= 1;
     exhausted_.push_front(slab);
   }
-  return count;
 }
 
-size_t Magazine::take_existing(SizeClass size_class, void** blocks, size_t wanted) {
-  Guard guard(lock);
-  return take_locked(size_class, blocks, wanted);
-}
-
-size_t Magazine::take(SizeClass size_class, void** items, size_t wanted) {
-  if (is_run_class(size_class)) {
-    items[0] = create_run({.size = class_size(size_class), .size_class = size_class});
-    return items[0] != nullptr;
+Chain Magazine::take_existing(SizeClass size_class, size_t wanted) {
+  ChainBuilder chain;
+  {
+    Guard guard(lock);
+    take_locked(size_class, chain, wanted);
   }
+  return chain.finish();
+}
+
+Chain Magazine::take(SizeClass size_class, size_t wanted) {
+  if (slots_[size_class].slabs_with_room == 0) {
+    const Chain borrowed = heap_->borrow(size_class, wanted);
+    if (!borrowed.empty()) return borrowed;
+  }
+  ChainBuilder chain;
+  {
+    Guard guard(lock);
+    if (slots_[size_class].with_room.empty()) add_slab_locked(size_class);
+    take_locked(size_class, chain, wanted);
+  }
+  return chain.finish();
+}
+
+void Magazine::add_slab_locked(SizeClass size_class) {
+  constexpr uint32_t kSmallSlabs = 2;
   Slot& slot = slots_[size_class];
-  if (slot.slabs_with_room == 0) {
-    if (const size_t count = heap_->borrow(size_class, items, wanted)) return count;
-  }
-  Guard guard(lock);
-  if (slot.with_room.empty()) {
-    constexpr uint32_t kSmallSlabs = 2;
-    const auto build = slot.slabs < kSmallSlabs ? Slab::Build::kSmall : Slab::Build::kFull;
-    Slab* slab = Slab::create(*this, size_class, build, heap_->is_default());
-    if (slab == nullptr) return 0;
-    heap_->note_growth(slab->range().bytes);
-    slot.with_room.push_back(slab);
-    slot.slabs_with_room += 1;
-    slot.slabs += 1;
-  }
-  return take_locked(size_class, items, wanted);
+  const auto build = slot.slabs < kSmallSlabs ? Slab::Build::kSmall : Slab::Build::kFull;
+  Slab* slab = Slab::create(*this, size_class, build, heap_->is_default());
+  if (slab == nullptr) return;
+  heap_->note_growth(slab->range().bytes);
+  slot.with_room.push_back(slab);
+  slot.slabs_with_room += 1;
+  slot.slabs += 1;
 }
 
 void Magazine::retire_locked(Slab* slab, List<Slab>& emptied) {
@@ -109,17 +112,15 @@ void Magazine::retire_locked(Slab* slab, List<Slab>& emptied) {
 }
 
 // Stops at a block of another magazine, or at one that cannot come home.
-size_t Magazine::put_locked(SizeClass size_class, void* const* blocks, size_t count,
-                            List<Slab>& emptied) {
+void Magazine::put_locked(SizeClass size_class, Chain& chain, List<Slab>& emptied) {
   Slot& slot = slots_[size_class];
-  size_t done = 0;
-  while (done < count) {
-    Slab* slab = page_map::slab_at(address_of(blocks[done]));
+  while (!chain.empty()) {
+    Slab* slab = page_map::slab_at(address_of(chain.head));
     if (slab == nullptr || slab->magazine() != this || slab->size_class() != size_class) break;
     const bool was_exhausted = slab->is_exhausted();
-    const size_t taken = slab->put(blocks + done, count - done);
-    if (taken == 0) break;
-    done += taken;
+    const size_t before = chain.count;
+    slab->put(chain);
+    if (chain.count == before) break;
     if (was_exhausted) {
       exhausted_.remove(slab);
       slot.with_room.push_back(slab);
@@ -128,31 +129,24 @@ size_t Magazine::put_locked(SizeClass size_class, void* const* blocks, size_t co
     // A rare class keeps its one small slab, so that a block that comes and goes stays cheap.
     if (slab->is_empty() && !(slot.slabs == 1 && slab->is_small())) retire_locked(slab, emptied);
   }
-  return done;
 }
 
-void Magazine::send_home(SizeClass size_class, void* const* items, size_t count,
-                         Returned& returned) {
-  if (is_run_class(size_class)) {
-    for (size_t i = 0; i < count; ++i) {
-      home_of(size_class, items[i]).destroy_run(static_cast<Run*>(items[i]), returned);
-    }
-    return;
-  }
-  returned.block_bytes += count * class_size(size_class);
-  while (count != 0) {
-    const Slab* slab = page_map::slab_at(address_of(items[0]));
-    if (slab == nullptr) abort_on(fault::kDoubleFree, items[0]);
+void Magazine::send_home(SizeClass size_class, Chain chain, Returned& returned) {
+  returned.block_bytes += chain.count * class_size(size_class);
+  while (!chain.empty()) {
+    const Slab* slab = page_map::slab_at(address_of(chain.head));
+    if (slab == nullptr) abort_on(fault::kDoubleFree, chain.head);
     Magazine& home = *slab->magazine();
+    const size_t before = chain.count;
     List<Slab> emptied;
     home.lock.lock();
-    const size_t done = home.put_locked(size_class, items, count, emptied);
+    home.put_locked(size_class, chain, emptied);
     home.lock.unlock();
-    // Its mark was overwritten between the two frees, or they raced.
-    if (done == 0) abort_on(fault::kDoubleFree, items[0]);
+    if (chain.count == before) {
+      abort_on(free_mark::is_set(chain.head) ? fault::kDoubleFree : fault::kWriteAfterFree,
+               chain.head);
+    }
     home.destroy_slabs(emptied, returned);
-    items += done;
-    count -= done;
   }
 }
 
@@ -202,7 +196,7 @@ void Magazine::destroy_run(Run* run, Returned& returned) {
     runs_.remove(run);
   }
   heap_->note_shrinkage(run->pages.bytes);
-  returned.run_bytes += run->pages.bytes;
+
   returned.released_memory |= run->destroy();
 }
 

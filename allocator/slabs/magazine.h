@@ -13,39 +13,32 @@ class Heap;
 
 // What came of sending blocks home.
 struct Returned {
-  size_t run_bytes = 0;
   size_t block_bytes = 0;
   size_t emptied_slab_bytes = 0;
   bool released_memory = false;
 };
 
 // The share of a heap that a few threads use: its slabs, its runs and its shared lists.
-//
-// Caches and shared lists hold "items": the blocks of a slab class, the Run records of a run class.
 class Magazine {
  public:
   explicit Magazine(Heap& heap) : heap_(&heap) {}
 
   Heap* heap() const { return heap_; }
-  static Magazine& home_of(SizeClass size_class, void* item) {
-    return is_run_class(size_class) ? *static_cast<Run*>(item)->magazine
-                                    : *page_map::slab_at(address_of(item))->magazine();
-  }
 
-  // These two take no lock. `pop` stores just below `end`; `push` may refuse.
-  size_t pop_shared(SizeClass size_class, void** end, size_t wanted);
-  bool push_shared(SizeClass size_class, void* const* items, size_t count, Returned& returned);
+  // These two take no lock. A push may be refused.
+  Chain pop_shared(SizeClass size_class);
+  bool push_shared(SizeClass size_class, Chain chain, Returned& returned);
   void drain_shared(Returned& returned);
 
-  // Stores up to `wanted` free items and returns how many; 0 when memory has run out.
-  size_t take(SizeClass size_class, void** items, size_t wanted);
+  // Up to `wanted` blocks from slabs; none when memory has run out.
+  Chain take(SizeClass size_class, size_t wanted);
   // The same, from slabs that it has already.
-  size_t take_existing(SizeClass size_class, void** blocks, size_t wanted);
+  Chain take_existing(SizeClass size_class, size_t wanted);
   bool has_blocks_to_spare(SizeClass size_class) const {
     return slots_[size_class].slabs_with_room > 1;
   }
-  // Sends each item to its own magazine.
-  static void send_home(SizeClass size_class, void* const* items, size_t count, Returned& returned);
+  // Sends each block to its own slab, in any magazine.
+  static void send_home(SizeClass size_class, Chain chain, Returned& returned);
 
   Run* create_run(const RunRequest& request);
   bool resize_run(Run* run, size_t size);
@@ -79,8 +72,9 @@ class Magazine {
   };
 
   SharedLists* shared_lists_or_new();
-  size_t take_locked(SizeClass size_class, void** blocks, size_t wanted);
-  size_t put_locked(SizeClass size_class, void* const* blocks, size_t count, List<Slab>& emptied);
+  void add_slab_locked(SizeClass size_class);
+  void take_locked(SizeClass size_class, ChainBuilder& chain, size_t wanted);
+  void put_locked(SizeClass size_class, Chain& chain, List<Slab>& emptied);
   void retire_locked(Slab* slab, List<Slab>& emptied);
   void destroy_slabs(List<Slab>& slabs, Returned& returned);
 

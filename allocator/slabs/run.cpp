@@ -72,8 +72,12 @@ bool Run::map_pages(const RunRequest& request, bool dense) {
   return true;
 }
 
+void Run::observe_fill() {
+  began_fresh = false;
+  if (purge == Purge::kForbidden) fill_history::observe({pages.start, size});
+}
+
 bool Run::destroy() {
-  if (began_fresh && purge == Purge::kForbidden) fill_history::observe({pages.start, size});
   const bool released = release_pages();
   metadata::destroy(this);
   return released;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pages/geometry.h"
+#include "slabs/fill_history.h"
 #include "slabs/size_classes.h"
 
 namespace nz {
@@ -31,6 +32,13 @@ struct Run {
   bool destroy();
   // Without copying, though a mapping may move. False leaves it as it was.
   bool resize(size_t new_size);
+  // Marks it free, and returns whether it is worth caching. Beside the cost of filling a block a
+  // trip to the page heap is nothing, and there any size can reuse its warm pages.
+  NZ_INLINE bool retire() {
+    is_free = true;
+    if (began_fresh) observe_fill();
+    return size_class != kNoClass && !fill_history::is_usually_filled(size);
+  }
   // Makes the first `bytes` zero.
   void clear(size_t bytes);
 
@@ -41,6 +49,7 @@ struct Run {
 
   Run* next = nullptr;
   Run* previous = nullptr;
+  Run* next_cached = nullptr;
   Magazine* magazine = nullptr;
   Range pages;
   size_t size = 0;  // what the program may use
@@ -48,13 +57,14 @@ struct Run {
   Source source = Source::kPageHeap;
   Relaxed<bool> is_free;  // in a cache
   bool is_zero = false;
-  bool began_fresh = false;
+  bool began_fresh = false;  // and the fill history has not seen it yet
   Purge purge = Purge::kForbidden;
   bool is_tracked = false;  // by the diagnostics
 
  private:
   bool acquire_pages(const RunRequest& request);
   bool map_pages(const RunRequest& request, bool dense);
+  void observe_fill();
   bool release_pages();
   bool remap(size_t bytes);
 };

@@ -1,23 +1,22 @@
 #pragma once
 
+#include "slabs/chain.h"
 #include "slabs/size_classes.h"
 #include "support/lock_free_stack.h"
 
 namespace nz {
 
-// A magazine's lock-free LIFO free lists, one for each class, which move whole batches between
-// threads. A batch is an array in this record, which lasts as long as its zone, and its blocks are
-// out of their slabs; so no reader touches a slab, let alone a released one.
+// A magazine's lock-free LIFO free lists, one for each class, which move whole chains between
+// threads. Their nodes lie in this record, which lasts as long as its zone, and a chain is read
+// only by the thread that has won it; so no reader touches a block, let alone one of a released
+// slab.
 //
-// Zeroed memory is a valid empty SharedLists. That leaves batches untouched until they are used.
+// Zeroed memory is a valid empty SharedLists. That leaves nodes untouched until they are used.
 class SharedLists {
  public:
-  static constexpr size_t kBatchCapacity = 127;
-
-  // False if that would make the lists hold more than `most_bytes`, or more batches than they have.
-  bool push(SizeClass size_class, void* const* blocks, size_t count, size_t most_bytes);
-  // Stores up to `wanted` blocks just below `end`, from one batch, and returns how many.
-  size_t pop(SizeClass size_class, void** end, size_t wanted);
+  // False if that would make the lists hold more than `most_bytes`, or more chains than they can.
+  bool push(SizeClass size_class, Chain chain, size_t most_bytes);
+  Chain pop(SizeClass size_class);
 
   bool empty() const { return bytes_.load(std::memory_order_relaxed) == 0; }
   // Exact while other threads are quiet.
@@ -25,21 +24,21 @@ class SharedLists {
 
  private:
   using Stack = LockFreeStack<>;
-  static constexpr size_t kBatchCount = 256;
+  static constexpr size_t kNodeCount = 2048;
 
-  struct Batch {
+  struct Node {
+    void* head;
     Relaxed<size_t> count;
-    void* blocks[kBatchCapacity];
   };
 
-  Stack::Index spare_batch();
+  Stack::Index spare_node();
 
   std::atomic<size_t> bytes_;
   Stack spares_;
-  std::atomic<Stack::Index> batches_ever_used_;
-  Stack lists_[kClassCount];
-  Stack::Link links_[kBatchCount];
-  Batch batches_[kBatchCount];
+  std::atomic<Stack::Index> nodes_ever_used_;
+  Stack lists_[kSlabClassCount];
+  Stack::Link links_[kNodeCount];
+  Node nodes_[kNodeCount];
 };
 
 }  // namespace nz

@@ -60,46 +60,47 @@ bool Slab::destroy() {
 
 // The hit path of free trusts any multiple of the size in a tagged granule that lacks the mark, so
 // a granule is tagged only once all of them have it, the stub after the last block included.
-void Slab::mark_more(size_t wanted) {
+void Slab::mark_through(size_t last_index) {
   const size_t size = class_size(size_class_);
-  const uintptr_t from = first_block_ + marked_bytes_;
-  const uintptr_t last = from + (std::min<size_t>(wanted, capacity_ - marked_) - 1) * size;
-  const uintptr_t end = align_up(last + 1, tagged_ ? kGranuleSize : kPageSize);
+  const uintptr_t from = address_of(block_at(marked_));
+  const uintptr_t end =
+      align_up(address_of(block_at(last_index)) + 1, tagged_ ? kGranuleSize : kPageSize);
   size_t marked = marked_;
   for (uintptr_t block = from; block < end; block += size, ++marked) {
-    free_mark::set(pointer_to(block));
+    free_mark::set(pointer_to(block), pointer_to(block + size));
   }
-  marked = std::min<size_t>(marked, capacity_);
-  for (size_t index = marked_; index < marked; index = (index | 63) + 1) {
-    const size_t count = std::min(marked, (index | 63) + 1) - index;
-    bits()[index / 64] |= ~uint64_t{0} >> (64 - count) << index % 64;
-  }
-  marked_ = marked;
-  marked_bytes_ = marked * size;
+  marked_ = std::min<size_t>(marked, capacity_);
   if (tagged_) window::set_tags(outer({from, end - from}, kGranuleSize), size_class_);
 }
 
-size_t Slab::take(void** blocks, size_t wanted) {
-  wanted = std::min<size_t>(wanted, capacity_ - out_);
-  const size_t home = marked_ - out_;
-  if (home < wanted) mark_more(wanted - home);
+// Marking has linked each block to the next, so this need not visit them.
+void Slab::carve(ChainBuilder& chain, size_t count) {
+  const size_t last = carved_ + count - 1;
+  if (last >= marked_) mark_through(last);
+  chain.append(block_at(carved_), block_at(last), count);
+  carved_ += count;
+  carved_bytes_ = carved_ * class_size(size_class_);
+}
+
+void Slab::take_returned(ChainBuilder& chain, size_t count) {
   const size_t size = class_size(size_class_);
-  void** const end = blocks + wanted;
-  for (size_t word = first_word_; blocks != end; ++word) {
+  for (size_t word = first_word_; count != 0; ++word) {
     const uintptr_t base = first_block_ + word * 64 * size;
     uint64_t set = bits()[word];
-    if (set == ~uint64_t{0} && end - blocks >= 64) {
-      for (size_t bit = 0; bit < 64; ++bit) *blocks++ = pointer_to(base + bit * size);
-      set = 0;
-    }
-    for (; set != 0 && blocks != end; set &= set - 1) {
-      *blocks++ = pointer_to(base + std::countr_zero(set) * size);
+    for (; set != 0 && count != 0; set &= set - 1, --count) {
+      chain.append(pointer_to(base + std::countr_zero(set) * size));
     }
     bits()[word] = set;
     first_word_ = word;
   }
-  out_ += wanted;
-  return wanted;
+}
+
+void Slab::take(ChainBuilder& chain, size_t wanted) {
+  const size_t count = std::min<size_t>(wanted - chain.count(), capacity_ - out_);
+  const size_t returned = std::min<size_t>(count, carved_ - out_);
+  take_returned(chain, returned);
+  if (count != returned) carve(chain, count - returned);
+  out_ += count;
 }
 
 }  // namespace nz

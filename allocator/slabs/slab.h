@@ -3,16 +3,15 @@
 #include <bit>
 
 #include "pages/geometry.h"
-#include "slabs/free_mark.h"
+#include "slabs/chain.h"
 #include "slabs/size_classes.h"
 
 namespace nz {
 
 class Magazine;
 
-// Pages cut into blocks of one class, with a bit for each block that is home. Blocks therefore
-// come back without being touched, and go out again in address order. Its magazine's lock guards
-// it.
+// Pages cut into blocks of one class, with a bit for each block that has come home. They go out
+// again in address order, whatever order they came back in. Its magazine's lock guards it.
 class Slab {
  public:
   // A class starts with small slabs, which cost little if it stays rare.
@@ -29,40 +28,43 @@ class Slab {
   bool is_small() const { return build_ == Build::kSmall; }
   bool is_empty() const { return out_ == 0; }
   bool is_exhausted() const { return out_ == capacity_; }
-  Range marked_range() const { return {first_block_, marked_bytes_}; }
-  bool holds(const void* block) const { return address_of(block) - first_block_ < marked_bytes_; }
+  // The blocks that have ever been out.
+  Range carved_range() const { return {first_block_, carved_bytes_}; }
+  bool holds(const void* block) const { return address_of(block) - first_block_ < carved_bytes_; }
 
-  // Stores up to `wanted` blocks, all marked as free, and returns how many.
-  size_t take(void** blocks, size_t wanted);
+  // Adds blocks until `chain` has `wanted` or none is left.
+  void take(ChainBuilder& chain, size_t wanted);
 
-  // Takes back the leading blocks that it holds and returns how many. It stops early at one that
-  // is home already.
-  NZ_INLINE size_t put(void* const* blocks, size_t count) {
-    const uintptr_t first = first_block_;
-    const size_t span = marked_bytes_;
+  // Takes back the leading blocks of `chain` that it holds. It stops early at one that has been
+  // written to, or is home already.
+  NZ_INLINE void put(Chain& chain) {
+    const Range carved = carved_range();
     const uint64_t reciprocal = reciprocal_;
-    size_t done = 0;
-    for (; done < count; ++done) {
-      const size_t offset = address_of(blocks[done]) - first;
-      if (offset >= span) break;
+    void* block = chain.head;
+    size_t left = chain.count;
+    for (; left != 0; --left) {
+      const size_t offset = address_of(block) - carved.start;
+      if (offset >= carved.bytes || !free_mark::is_set(block)) break;
       const size_t index = offset * reciprocal >> 32;
       const uint64_t word = bits()[index / 64];
       if (word >> index % 64 & 1) break;
+      block = free_mark::link_of(block);
       bits()[index / 64] = word | uint64_t{1} << index % 64;
     }
-    out_ -= done;
+    out_ -= chain.count - left;
     first_word_ = 0;
-    return done;
+    chain = {block, left};
   }
 
-  // Calls visit(block, is_home) for each block that has ever been marked.
+  // Calls visit(block, is_home) for each block that has the free mark or has had it.
   template <typename Visit>
   void for_each_block(Visit visit) const {
     for (size_t index = 0; index < marked_; ++index) {
-      visit(block_at(index), (bits()[index / 64] >> index % 64 & 1) != 0);
+      visit(block_at(index), index >= carved_ || (bits()[index / 64] >> index % 64 & 1) != 0);
     }
   }
   size_t blocks_out() const { return out_; }
+  size_t blocks_home() const { return marked_ - out_; }
 
   Slab* next = nullptr;
   Slab* previous = nullptr;
@@ -76,16 +78,19 @@ class Slab {
   void* block_at(size_t index) const {
     return pointer_to(first_block_ + index * class_size(size_class_));
   }
-  void mark_more(size_t wanted);
+  void take_returned(ChainBuilder& chain, size_t count);
+  void carve(ChainBuilder& chain, size_t count);
+  void mark_through(size_t last_index);
 
   Magazine* magazine_ = nullptr;
   uintptr_t first_block_ = 0;
-  // Blocks are marked as they are first needed, so untouched pages stay untouched.
-  Relaxed<uint32_t> marked_bytes_;
+  Relaxed<uint32_t> carved_bytes_;
   uint32_t reciprocal_ = 0;
   uint16_t lead_ = 0;  // bytes before the first block
   uint16_t capacity_ = 0;
+  // Blocks are marked a little ahead of being carved, so untouched pages stay untouched.
   uint16_t marked_ = 0;
+  uint16_t carved_ = 0;
   uint16_t out_ = 0;
   uint8_t first_word_ = 0;  // no earlier word has a bit set
   uint8_t granules_ = 0;

@@ -1,8 +1,6 @@
 #include "slabs/thread_cache.h"
 
-#include <cstring>
-
-#include "pages/metadata.h"
+#include "support/report.h"
 
 namespace nz {
 
@@ -12,7 +10,6 @@ namespace {
 
 using Mode = CachePolicy::Mode;
 
-constexpr size_t kEntriesPerLine = 8;
 // More would touch memory long before it is needed.
 constexpr size_t kMostBytesFromSlabs = 64 * KiB;
 
@@ -20,117 +17,136 @@ constexpr size_t kMostBytesFromSlabs = 64 * KiB;
 
 ThreadCache::ThreadCache(Magazine& magazine) : magazine_(&magazine) {
   static_assert(sizeof(ThreadCache) <= 4 * KiB);
-  std::ranges::copy(kDivisibilityKeys, divisibility_keys_);
-  for (SizeClass size_class = 0; size_class < kClassCount; ++size_class) {
-    floor_[size_class] = const_cast<void**>(&kEmptyList);
-    top_[size_class].unshared() = end_[size_class].unshared() = floor_[size_class];
+  for (SizeClass size_class = 0; size_class < kSlabClassCount; ++size_class) {
+    lifos_[size_class].divisibility_key = kDivisibilityKeys[size_class];
   }
 }
 
-void ThreadCache::destroy() {
-  for (SizeClass size_class = 0; size_class < kClassCount; ++size_class) free_array(size_class);
-  metadata::destroy(this);
-}
-
-size_t ThreadCache::count(SizeClass size_class) const {
-  const size_t entries = (address_of(end_[size_class]) - address_of(top_[size_class])) / 8;
-  // Another thread may see the two ends of different arrays.
-  return entries <= CachePolicy::kLargestLimit ? entries : 0;
+// The owner's hit paths use plain stores, so this read is racy by design; it only feeds statistics.
+__attribute__((no_sanitize("thread"))) size_t ThreadCache::count(SizeClass size_class) const {
+  const ptrdiff_t length = limits_[size_class] - lifos_[size_class].room;
+  return (length > 0 ? length : 0) + reserve_counts_[size_class];
 }
 
 size_t ThreadCache::try_pop_many(SizeClass size_class, void** blocks, size_t wanted) {
-  void** const top = top_[size_class];
+  Lifo& lifo = lifos_[size_class];
+  void* block = lifo.head;
   size_t done = 0;
-  for (; done < wanted && free_mark::is_intact(top[done]); ++done) {
-    free_mark::clear(blocks[done] = top[done]);
+  for (; done < wanted && free_mark::is_set(block); ++done) {
+    blocks[done] = block;
+    free_mark::clear(std::exchange(block, free_mark::link_of(block)));
   }
-  top_[size_class] = top + done;
+  lifo.head = block;
+  lifo.room += static_cast<ptrdiff_t>(done);
   return done;
 }
 
 size_t ThreadCache::try_push_many(const Slab& slab, void* const* blocks, size_t count) {
-  const SizeClass size_class = slab.size_class();
-  const Range held = slab.marked_range();
-  const uint64_t key = divisibility_keys_[size_class];
-  void** top = top_[size_class];
-  count = std::min<size_t>(count, top - floor_[size_class]);
+  Lifo lifo = lifos_[slab.size_class()];
+  const Range carved = slab.carved_range();
   size_t done = 0;
-  for (; done < count; ++done) {
+  for (; done < count && lifo.room > 0; ++done, --lifo.room) {
     void* block = blocks[done];
     const uintptr_t address = address_of(block);
-    if (address - held.start >= held.bytes || !is_multiple(address, key)) break;
-    if (free_mark::is_set(block)) break;
-    free_mark::set(block);
-    *--top = block;
+    if (address - carved.start >= carved.bytes || !is_multiple(address, lifo.divisibility_key))
+      break;
+    if (free_mark::may_be_set(block)) break;
+    free_mark::set(block, std::exchange(lifo.head, block));
   }
-  top_[size_class] = top;
+  lifos_[slab.size_class()] = lifo;
   return done;
 }
 
-void* ThreadCache::refill_and_take(SizeClass size_class) {
+Chain ThreadCache::take_lifo(SizeClass size_class) {
+  Lifo& lifo = lifos_[size_class];
+  const ptrdiff_t limit = limits_[size_class];
+  return {std::exchange(lifo.head, Chain().head),
+          static_cast<size_t>(limit - std::exchange(lifo.room, limit))};
+}
+
+Chain ThreadCache::take_reserve(SizeClass size_class) {
+  return {lifos_[size_class].reserve, std::exchange(reserve_counts_[size_class], 0)};
+}
+
+void* ThreadCache::refill_and_pop(SizeClass size_class) {
+  Lifo& lifo = lifos_[size_class];
+  if (lifo.head == kEndOfChain) {
+    Chain chain = take_reserve(size_class);
+    if (chain.empty()) chain = fetch(size_class);
+    if (chain.empty()) return nullptr;
+    lifo.head = chain.head;
+    lifo.room = limits_[size_class] - static_cast<ptrdiff_t>(chain.count);
+  }
+  void* block = try_pop(size_class);
+  if (block == nullptr) abort_on(fault::kWriteAfterFree, lifo.head);
+  return block;
+}
+
+Chain ThreadCache::fetch(SizeClass size_class) {
   policy_.note_event();
   raise_limit(size_class, CachePolicy::most_on_miss(size_class));
-  // The item for this call passes through the list, or through this if the list has no room.
-  void* only = nullptr;
-  void** const end = limit(size_class) != 0 ? static_cast<void**>(end_[size_class]) : &only + 1;
-  const size_t wanted = std::max<size_t>(limit(size_class) / 2, 1);
-  size_t taken = magazine_->pop_shared(size_class, end, wanted);
-  if (taken == 0) {
-    const size_t asked =
-        std::clamp<size_t>(kMostBytesFromSlabs / class_size(size_class), 1, wanted);
-    taken = magazine_->take(size_class, end - asked, asked);
-    if (taken != asked) memmove(end - taken, end - asked, taken * sizeof *end);
+  const size_t wanted = std::max<size_t>(limits_[size_class], 1);
+  Chain chain = magazine_->pop_shared(size_class);
+  if (chain.count > 2 * wanted) {
+    Chain rest = chain;
+    chain = split(rest, wanted);
+    Returned ignored;
+    evict(size_class, rest, ignored);
+  } else if (chain.empty()) {
+    const size_t most = std::max<size_t>(kMostBytesFromSlabs / class_size(size_class), 1);
+    chain = magazine_->take(size_class, std::min(wanted, most));
   }
-  if (taken == 0) return nullptr;
-  policy_.note_demand(taken * class_size(size_class));
-  top_[size_class] = end_[size_class] - (taken - 1);
-  return *(end - taken);
+  policy_.note_demand(chain.count * class_size(size_class));
+  return chain;
 }
 
-void ThreadCache::make_room_and_put(SizeClass size_class, void* item) {
+void ThreadCache::make_room_and_push(SizeClass size_class, void* live_block) {
   policy_.note_event();
   raise_limit(size_class, policy_.most_on_overflow(size_class));
+  if (try_push(size_class, live_block)) return;
   Returned returned;
-  if (limit(size_class) == 0) {
-    Magazine::send_home(size_class, &item, 1, returned);
+  evict(size_class, take_reserve(size_class), returned);
+  const Chain full = take_lifo(size_class);
+  if (policy_.mode() == Mode::kBalanced) {
+    lifos_[size_class].reserve = full.head;
+    reserve_counts_[size_class] = full.count;
   } else {
-    if (count(size_class) == limit(size_class)) {
-      // A balanced thread keeps half, so that it does not miss on its next call.
-      const size_t kept = policy_.mode() == Mode::kBalanced ? limit(size_class) / 2 : 0;
-      evict(size_class, limit(size_class) - kept, returned);
-    }
-    put(size_class, item);
+    evict(size_class, full, returned);
   }
-  note_return(returned);
-}
-
-// Batches go to the magazine that they came from, where a producer will look for them.
-void ThreadCache::evict(SizeClass size_class, size_t count, Returned& returned) {
-  void** const end = end_[size_class];
-  for (size_t done = 0; done < count;) {
-    const size_t batch = std::min(count - done, SharedLists::kBatchCapacity);
-    done += batch;
-    Magazine& home = Magazine::home_of(size_class, *(end - done));
-    const bool may_be_wanted = policy_.mode() == Mode::kBalanced || &home != magazine_;
-    if (may_be_wanted && home.push_shared(size_class, end - done, batch, returned)) {
-      if (&home != magazine_) policy_.note_demand(batch * class_size(size_class));
-    } else {
-      Magazine::send_home(size_class, end - done, batch, returned);
-    }
+  if (!try_push(size_class, live_block)) {
+    free_mark::set(live_block, kEndOfChain);
+    Magazine::send_home(size_class, {live_block, 1}, returned);
   }
-  drop_oldest(size_class, count);
+  if (returned.block_bytes != 0) note_return(returned);
 }
 
-void ThreadCache::send_home_oldest(SizeClass size_class, size_t count, Returned& returned) {
-  if (count == 0) return;
-  Magazine::send_home(size_class, end_[size_class] - count, count, returned);
-  drop_oldest(size_class, count);
+// A chain goes to the magazine that it came from, where a producer will look for it.
+void ThreadCache::evict(SizeClass size_class, Chain chain, Returned& returned) {
+  if (chain.empty()) return;
+  const Slab* slab = page_map::slab_at(address_of(chain.head));
+  Magazine* home = slab ? slab->magazine() : magazine_;
+  const bool may_be_wanted = policy_.mode() == Mode::kBalanced || home != magazine_;
+  if (!may_be_wanted || !home->push_shared(size_class, chain, returned)) {
+    return Magazine::send_home(size_class, chain, returned);
+  }
+  if (home != magazine_) policy_.note_demand(chain.count * class_size(size_class));
 }
 
-void ThreadCache::drop_oldest(SizeClass size_class, size_t count) {
-  void** const top = top_[size_class];
-  memmove(top + count, top, (this->count(size_class) - count) * sizeof *top);
-  top_[size_class] = top + count;
+void ThreadCache::send_home(SizeClass size_class, Returned& returned) {
+  for (const Chain chain : {take_reserve(size_class), take_lifo(size_class)}) {
+    if (!chain.empty()) Magazine::send_home(size_class, chain, returned);
+  }
+}
+
+void ThreadCache::note_run_miss(SizeClass size_class) {
+  policy_.note_event();
+  runs_.note_miss(class_size(size_class), policy_.run_budget(thread_count));
+}
+
+void ThreadCache::push_run_and_evict(Run* run) {
+  Returned returned;
+  runs_.push_and_evict(run, policy_.run_budget(thread_count), returned);
+  if (returned.released_memory) note_return(returned);
 }
 
 // A shrinking heap, or a turn to mostly freeing, is the moment to stop pinning slabs.
@@ -140,13 +156,13 @@ void ThreadCache::note_return(const Returned& returned) {
   const bool turned = policy_.mode() > before;
   if (!turned && !returned.released_memory) return;
   Returned ignored;
-  for (SizeClass size_class = 1; size_class < kClassCount; ++size_class) {
-    if (limit(size_class) == 0) continue;
-    if (returned.released_memory) send_home_oldest(size_class, count(size_class), ignored);
+  for (SizeClass size_class = 1; size_class < kSlabClassCount; ++size_class) {
+    if (returned.released_memory) send_home(size_class, ignored);
     if (policy_.mode() == Mode::kBalanced) continue;
     lower_limit(size_class, policy_.most_on_overflow(size_class), ignored);
   }
   if (returned.released_memory || policy_.mode() == Mode::kDraining) {
+    runs_.flush(ignored);
     magazine_->heap()->trim();
   } else {
     magazine_->drain_shared(ignored);
@@ -155,65 +171,46 @@ void ThreadCache::note_return(const Returned& returned) {
 
 void ThreadCache::flush() {
   Returned returned;
-  for (SizeClass size_class = 1; size_class < kClassCount; ++size_class) {
-    send_home_oldest(size_class, count(size_class), returned);
+  for (SizeClass size_class = 1; size_class < kSlabClassCount; ++size_class) {
+    send_home(size_class, returned);
   }
+  runs_.flush(returned);
   if (returned.released_memory) magazine_->heap()->trim();
 }
 
+void ThreadCache::set_limit(SizeClass size_class, size_t limit) {
+  const ptrdiff_t change = static_cast<ptrdiff_t>(limit) - limits_[size_class];
+  lifos_[size_class].room += change;
+  limits_[size_class] = limit;
+  // Twice, for the reserve.
+  limit_bytes_ += 2 * change * class_size(size_class);
+}
+
 void ThreadCache::raise_limit(SizeClass size_class, size_t most) {
-  const size_t old_limit = limit(size_class);
-  if (old_limit >= most) return;
+  const size_t limit = limits_[size_class];
+  if (limit >= most) return;
   const size_t size = class_size(size_class);
-  const size_t first_limit = std::clamp<size_t>(2 * KiB / size, 1, 31);
-  const size_t wanted = std::min(std::max(2 * old_limit + 1, first_limit), most);
-  const size_t extra_bytes = (wanted - old_limit) * size;
-  if (limit_bytes_ + extra_bytes > policy_.budget(std::max<size_t>(thread_count, 1))) {
+  const size_t wanted = std::min(std::max({2 * limit, KiB / size, size_t{1}}), most);
+  if (limit_bytes_ + 2 * (wanted - limit) * size > policy_.budget(thread_count)) {
     return reclaim_budget();
   }
-  if (!ensure_array(size_class, wanted + 1)) return;
-  floor_[size_class] = end_[size_class] - wanted;
-  limit_bytes_ += extra_bytes;
+  set_limit(size_class, wanted);
 }
 
-void ThreadCache::lower_limit(SizeClass size_class, size_t new_limit, Returned& returned) {
-  if (new_limit >= limit(size_class)) return;
-  send_home_oldest(size_class, subtract_or_zero(count(size_class), new_limit), returned);
-  limit_bytes_ -= (limit(size_class) - new_limit) * class_size(size_class);
-  floor_[size_class] = end_[size_class] - new_limit;
+void ThreadCache::lower_limit(SizeClass size_class, size_t limit, Returned& returned) {
+  if (count(size_class) > limit) send_home(size_class, returned);
+  if (limit < limits_[size_class]) set_limit(size_class, limit);
 }
 
-// Halves the lists in turn, now and then. Those in use grow back; the rest fade.
+// Halves the limits in turn, now and then. Those in use grow back; the rest fade.
 void ThreadCache::reclaim_budget() {
   constexpr uint8_t kDenialsPerVictim = 16;
   if (++denials_ % kDenialsPerVictim != 0 || limit_bytes_ == 0) return;
   do {
-    next_victim_ = next_victim_ % (kClassCount - 1) + 1;
-  } while (limit(next_victim_) == 0);
+    next_victim_ = next_victim_ % (kSlabClassCount - 1) + 1;
+  } while (limits_[next_victim_] == 0);
   Returned ignored;
-  lower_limit(next_victim_, limit(next_victim_) / 2, ignored);
-}
-
-bool ThreadCache::ensure_array(SizeClass size_class, size_t entries) {
-  if (entries <= array_lines_[size_class] * kEntriesPerLine) return true;
-  size_t lines = 1;
-  while (lines * kEntriesPerLine < entries) lines *= 4;
-  auto* array = static_cast<void**>(metadata::allocate(lines * kEntriesPerLine * sizeof(void*)));
-  if (array == nullptr) return false;
-  void** const end = array + lines * kEntriesPerLine - 1;
-  const size_t items = count(size_class);
-  memcpy(end - items, top_[size_class], (items + 1) * sizeof *end);
-  floor_[size_class] = end - limit(size_class);
-  free_array(size_class);
-  array_lines_[size_class] = lines;
-  top_[size_class] = end - items;
-  end_[size_class] = end;
-  return true;
-}
-
-void ThreadCache::free_array(SizeClass size_class) {
-  const size_t entries = array_lines_[size_class] * kEntriesPerLine;
-  if (entries != 0) metadata::free(end_[size_class] + 1 - entries, entries * sizeof(void*));
+  lower_limit(next_victim_, limits_[next_victim_] / 2, ignored);
 }
 
 }  // namespace nz

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "slabs/cache_policy.h"
-#include "slabs/free_mark.h"
+#include "slabs/chain.h"
 #include "slabs/heap.h"
+#include "slabs/run_cache.h"
 
 namespace nz {
 
@@ -11,66 +12,70 @@ NZ_HIDDEN extern constinit Relaxed<size_t> thread_count;
 
 // One thread's private LIFO for each class of one heap.
 //
-// A LIFO is an array that grows downwards, so no pop waits for the block before it to arrive from
-// memory. Past its oldest entry lies a block that never has the free mark: one test serves both for
-// an empty list and for a write after free.
+// Behind each LIFO stands one full chain in reserve. Blocks therefore come and go in whole chains,
+// with no walk along them, and a thread that hovers at the limit only swaps the two.
 class ThreadCache {
  public:
   // A cache on which every call misses, for threads that have none.
-  constexpr ThreadCache() {
-    for (Relaxed<void**>& top : top_) top.unshared() = const_cast<void**>(&kEmptyList);
-  }
+  constexpr ThreadCache() = default;
   explicit ThreadCache(Magazine& magazine);
-  // Forgets its blocks.
-  void destroy();
 
   // The hit paths, for slab classes. Null or false means a miss, or a fault for the miss to name.
   NZ_INLINE void* try_pop(SizeClass size_class) {
-    void** top = top_[size_class].unshared();
-    void* block = *top;
-    if (!free_mark::is_intact(block)) [[unlikely]] {
+    Lifo& lifo = lifos_[size_class];
+    void* block = lifo.head;
+    if (!free_mark::is_set(block)) [[unlikely]] {
       return nullptr;
     }
-    top_[size_class] = top + 1;
+    lifo.head = free_mark::link_of(block);
     free_mark::clear(block);
+    ++lifo.room;
     return block;
   }
-  NZ_INLINE bool is_live_block(SizeClass size_class, const void* pointer) const {
-    return NZ_LIKELY(is_multiple(address_of(pointer), divisibility_keys_[size_class])) &&
-           NZ_LIKELY(!free_mark::is_set(pointer));
+  NZ_INLINE bool is_surely_live(SizeClass size_class, const void* pointer) const {
+    return NZ_LIKELY(is_multiple(address_of(pointer), lifos_[size_class].divisibility_key)) &&
+           NZ_LIKELY(!free_mark::may_be_set(pointer));
   }
   NZ_INLINE bool try_push(SizeClass size_class, void* live_block) {
-    void** top = top_[size_class].unshared();
-    if (top == floor_[size_class]) [[unlikely]] {
+    Lifo& lifo = lifos_[size_class];
+    if (lifo.room <= 0) [[unlikely]] {
       return false;
     }
-    free_mark::set(live_block);
-    *--top = live_block;
-    top_[size_class] = top;
+    --lifo.room;
+    free_mark::set(live_block, lifo.head);
+    lifo.head = live_block;
     return true;
   }
 
-  // For any class. Items keep their marks; `take` gives null when memory has run out.
-  NZ_INLINE void* take(SizeClass size_class) {
-    void** top = top_[size_class].unshared();
-    if (top == end_[size_class]) return refill_and_take(size_class);
-    top_[size_class] = top + 1;
-    return *top;
+  // The same with the misses. Null when memory has run out.
+  NZ_INLINE void* pop(SizeClass size_class) {
+    void* block = try_pop(size_class);
+    return block ? block : refill_and_pop(size_class);
   }
-  NZ_INLINE void put(SizeClass size_class, void* item) {
-    void** top = top_[size_class].unshared();
-    if (top == floor_[size_class]) return make_room_and_put(size_class, item);
-    *--top = item;
-    top_[size_class] = top;
+  NZ_INLINE void push(SizeClass size_class, void* live_block) {
+    if (!try_push(size_class, live_block)) make_room_and_push(size_class, live_block);
   }
+  void* refill_and_pop(SizeClass size_class);
+  void make_room_and_push(SizeClass size_class, void* live_block);
+
   // Pops up to `wanted` blocks that it has at hand, and returns how many.
   size_t try_pop_many(SizeClass size_class, void** blocks, size_t wanted);
   // Pushes the leading live blocks of `slab` that it has room for, and returns how many.
   size_t try_push_many(const Slab& slab, void* const* blocks, size_t count);
 
+  // For run classes. Null means that the caller has to create one.
+  NZ_INLINE Run* pop_run(SizeClass size_class) {
+    Run* run = runs_.try_pop(size_class);
+    if (run == nullptr) note_run_miss(size_class);
+    return run;
+  }
+  NZ_INLINE void push_run(Run* run) {
+    if (!runs_.try_push(run)) push_run_and_evict(run);
+  }
+
   // Tells it of a run that this thread has sent home.
   void note_return(const Returned& returned);
-  // Sends every item home.
+  // Sends everything home.
   void flush();
 
   Magazine& magazine() const { return *magazine_; }
@@ -78,31 +83,35 @@ class ThreadCache {
   size_t count(SizeClass size_class) const;
 
  private:
-  static constexpr uintptr_t kUnmarkedBlock[2] = {};
-  static constexpr void* kEmptyList = const_cast<uintptr_t*>(kUnmarkedBlock);
+  struct alignas(32) Lifo {
+    void* head = Chain().head;
+    // The limit less the length. Below 0 after a long chain of another thread's has come in.
+    ptrdiff_t room = 0;
+    uint64_t divisibility_key = 0;
+    void* reserve = nullptr;
+  };
 
-  size_t limit(SizeClass size_class) const { return end_[size_class] - floor_[size_class]; }
-  void* refill_and_take(SizeClass size_class);
-  void make_room_and_put(SizeClass size_class, void* item);
-  void evict(SizeClass size_class, size_t count, Returned& returned);
-  void send_home_oldest(SizeClass size_class, size_t count, Returned& returned);
-  void drop_oldest(SizeClass size_class, size_t count);
+  Chain take_lifo(SizeClass size_class);
+  Chain take_reserve(SizeClass size_class);
+  Chain fetch(SizeClass size_class);
+  void evict(SizeClass size_class, Chain chain, Returned& returned);
+  void send_home(SizeClass size_class, Returned& returned);
   void raise_limit(SizeClass size_class, size_t most);
-  void lower_limit(SizeClass size_class, size_t new_limit, Returned& returned);
+  void lower_limit(SizeClass size_class, size_t limit, Returned& returned);
+  void set_limit(SizeClass size_class, size_t limit);
   void reclaim_budget();
-  bool ensure_array(SizeClass size_class, size_t entries);
-  void free_array(SizeClass size_class);
+  void note_run_miss(SizeClass size_class);
+  void push_run_and_evict(Run* run);
 
-  Relaxed<void**> top_[kClassCount];
-  void** floor_[kClassCount] = {};
-  uint64_t divisibility_keys_[kSlabClassCount] = {};
-  Relaxed<void**> end_[kClassCount];
-  uint8_t array_lines_[kClassCount] = {};
+  Lifo lifos_[kSlabClassCount];
+  uint16_t limits_[kSlabClassCount] = {};
+  uint16_t reserve_counts_[kSlabClassCount] = {};
   uint8_t denials_ = 0;
   uint8_t next_victim_ = 0;
   Magazine* magazine_ = nullptr;
   size_t limit_bytes_ = 0;
   CachePolicy policy_;
+  RunCache runs_;
   // Among its thread's caches.
   friend class List<ThreadCache>;
   ThreadCache* next = nullptr;

@@ -84,7 +84,7 @@ ThreadCache* create_cache(Heap& heap, size_t thread_index) {
   Magazine* magazine = heap.magazine_for(thread_index);
   ThreadCache* cache = magazine ? metadata::create<ThreadCache>(*magazine) : nullptr;
   if (cache == nullptr || heap.set_cache(thread_index, cache)) return cache;
-  cache->destroy();
+  metadata::destroy(cache);
   return nullptr;
 }
 
@@ -157,7 +157,7 @@ void drop_caches(Heap& heap) {
       ThreadCache* cache = heap.cache_of(thread.index);
       if (cache == nullptr) continue;
       thread.other_caches.remove(cache);
-      cache->destroy();
+      metadata::destroy(cache);
     }
   }
 }
@@ -166,7 +166,7 @@ void count_cached(Heap& heap, size_t* counts) {
   Guard guard(registry.lock);
   for (size_t thread_index = 0; thread_index < heap.cache_count(); ++thread_index) {
     const ThreadCache* cache = heap.cache_of(thread_index);
-    for (SizeClass size_class = 1; cache && size_class < kClassCount; ++size_class) {
+    for (SizeClass size_class = 1; cache && size_class < kSlabClassCount; ++size_class) {
       counts[size_class] += cache->count(size_class);
     }
   }

@@ -25,7 +25,7 @@ NZ_INLINE ThreadCache* cache_for(Heap& heap) {
 void flush(Heap& heap);
 // For a heap that is being destroyed, and that no thread uses any more.
 void drop_caches(Heap& heap);
-// Adds what all threads cache for `heap` to `counts`, by class.
+// Adds the blocks of slabs that all threads cache for `heap` to `counts`, by class.
 void count_cached(Heap& heap, size_t* counts);
 
 void for_each_lock(LockAction action);

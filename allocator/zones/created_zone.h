@@ -34,7 +34,7 @@ NZ_INLINE ThreadCache* plain_cache_of(const Slab* slab) {
 NZ_INLINE bool try_free_in_any_zone(void* pointer) {
   const Slab* slab = page_map::slab_at(address_of(pointer));
   ThreadCache* cache = plain_cache_of(slab);
-  return cache && slab->holds(pointer) && cache->is_live_block(slab->size_class(), pointer) &&
+  return cache && slab->holds(pointer) && cache->is_surely_live(slab->size_class(), pointer) &&
          cache->try_push(slab->size_class(), pointer);
 }
 

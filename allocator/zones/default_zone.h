@@ -47,7 +47,7 @@ NZ_INLINE void* try_malloc(size_t size) {
 // Whether `pointer` is a live block of one of the built-in zone's slabs, and nobody is logging.
 NZ_INLINE bool is_plain_block(const void* pointer, SizeClass& size_class) {
   return window::read_tag(pointer, size_class) &&
-         threads::default_cache->is_live_block(size_class, pointer) &&
+         threads::default_cache->is_surely_live(size_class, pointer) &&
          NZ_LIKELY(logger_address() == 0);
 }
 
@@ -55,7 +55,7 @@ NZ_INLINE bool try_free(void* pointer) {
   ThreadCache* cache = threads::default_cache;
   SizeClass size_class = kNoClass;
   return NZ_LIKELY(window::read_tag(pointer, size_class)) &&
-         cache->is_live_block(size_class, pointer) && NZ_LIKELY(logger_address() == 0) &&
+         cache->is_surely_live(size_class, pointer) && NZ_LIKELY(logger_address() == 0) &&
          cache->try_push(size_class, pointer);
 }
 

@@ -12,6 +12,13 @@ void* take_block(Zone& zone, SizeClass size_class, const Request& request) {
   return block && request.zeroed ? memset(block, 0, class_size(size_class)) : block;
 }
 
+Run* take_run(Zone& zone, SizeClass size_class) {
+  ThreadCache* cache = threads::cache_for(zone);
+  Run* run = cache ? cache->pop_run(size_class) : nullptr;
+  return run ? run
+             : helper_create_run(zone, {.size = class_size(size_class), .size_class = size_class});
+}
+
 }  // namespace
 
 // A block's address is a multiple of its size, so any class whose size is aligned will do. The
@@ -36,7 +43,7 @@ void* helper_malloc(Zone& zone, const Request& request) {
     return take_block(zone, size_class, request);
   }
   Run* run = size_class != kNoClass
-                 ? static_cast<Run*>(take_item(zone, size_class))
+                 ? take_run(zone, size_class)
                  : helper_create_run(zone, {.size = std::max<size_t>(request.size, 1),
                                             .alignment = std::max(request.alignment, kPageSize),
                                             .growing = request.growing});
@@ -61,13 +68,12 @@ void* helper_scavenge(Zone& zone, const Request& request) {
 }
 
 void helper_free_run(Zone& zone, Run* run) {
-  run->is_free = true;
-  if (run->size_class != kNoClass) return put_item(zone, run->size_class, run);
+  const bool worth_caching = run->retire();
+  ThreadCache* cache = threads::cache_for(zone);
+  if (worth_caching && cache != nullptr) return cache->push_run(run);
   Returned returned;
   run->magazine->destroy_run(run, returned);
-  // One large block that comes and goes says nothing about the thread's other sizes.
-  if (!returned.released_memory) return;
-  if (ThreadCache* cache = zone.cache_of(threads::index)) cache->note_return(returned);
+  if (returned.released_memory && cache != nullptr) cache->note_return(returned);
 }
 
 bool helper_resize_run(Run* run, size_t size) {

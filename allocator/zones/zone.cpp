@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "pages/page_heap.h"
+#include "support/report.h"
 #include "zones/growth.h"
 #include "zones/helper_zone.h"
 #include "zones/lifecycle.h"
@@ -121,8 +122,7 @@ void* direct::allocate_run(Zone& zone, const Request& request, bool guarded) {
 
 void direct::deallocate(const Block& block) {
   if (block.run != nullptr) return helper_free_run(*block.zone, block.run);
-  free_mark::set(block.pointer);
-  put_item(*block.zone, block.size_class, block.pointer);
+  segregated_free_block(*block.zone, block.size_class, block.pointer);
 }
 
 void* direct::reallocate(const Block& block, size_t size) {

@@ -11,6 +11,17 @@ public_includes = include_directories('allocator/include')
 subdir('allocator')
 subdir('LD_PRELOAD')
 
+have_runtime = get_option('runtime').require(host_machine.cpu_family() == 'x86_64',
+  error_message: 'the Objective-C runtime supports x86-64 only').allowed()
+if have_runtime
+  subdir('runtime')
+  if get_option('tests').allowed()
+    subdir('tests/runtime')
+  endif
+elif get_option('runtime').allowed()
+  message('Leaving out the Objective-C runtime, which supports x86-64 only')
+endif
+
 command_deps = []
 have_command = true
 foreach name : ['CLI11', 'fmt', 'nlohmann_json', 'libelf', 'libdw']

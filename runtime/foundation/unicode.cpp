@@ -1,0 +1,73 @@
+#include "foundation/unicode.h"
+
+#include <algorithm>
+#include <locale>
+
+namespace nanozone::objc {
+namespace {
+
+constexpr std::u16string_view kReplacement = u"\ufffd";
+
+const auto& converter() {
+  return std::use_facet<std::codecvt<char16_t, char8_t, mbstate_t>>(std::locale::classic());
+}
+
+// Decodes as much as is valid, and takes that from the front of `utf8`. `room` is at least as
+// long as the text.
+char16_t* decode_some(std::string_view& utf8, char16_t* room) {
+  mbstate_t state = {};
+  const auto* start = reinterpret_cast<const char8_t*>(utf8.data());
+  const char8_t* next = start;
+  char16_t* end = room;
+  converter().in(state, start, start + utf8.size(), next, room, room + utf8.size(), end);
+  utf8.remove_prefix(next - start);
+  return end;
+}
+
+}  // namespace
+
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
+}
+
+std::optional<std::u16string> to_utf16(std::string_view utf8) {
+  const std::string_view whole = utf8;
+  std::u16string utf16(utf8.size(), 0);
+  utf16.resize(decode_some(utf8, utf16.data()) - utf16.data());
+  // The decoder lets encoded surrogates through; they do not survive the way back.
+  if (!utf8.empty() || (whole.find('\xed') != whole.npos && to_utf8(utf16) != whole)) return {};
+  return utf16;
+}
+
+std::string to_utf8(std::u16string_view utf16) {
+  std::string utf8(utf16.size() * 3, 0);
+  auto* const start = reinterpret_cast<char8_t*>(utf8.data());
+  char8_t* end = start;
+  const auto encode_some = [&](std::u16string_view text) {
+    mbstate_t state = {};
+    const char16_t* next = text.data();
+    converter().out(state, text.data(), text.data() + text.size(), next, end, start + utf8.size(),
+                    end);
+    return text.substr(next - text.data());
+  };
+  while (!(utf16 = encode_some(utf16)).empty()) {
+    encode_some(kReplacement);
+    utf16.remove_prefix(1);
+  }
+  utf8.resize(end - start);
+  return utf8;
+}
+
+std::string repaired(std::string_view utf8) {
+  if (is_ascii(utf8)) return std::string(utf8);
+  std::u16string utf16(utf8.size(), 0);
+  char16_t* end = decode_some(utf8, utf16.data());
+  while (!utf8.empty()) {
+    *end++ = kReplacement.front();
+    utf8.remove_prefix(1);
+    end = decode_some(utf8, end);
+  }
+  return to_utf8({utf16.data(), end});
+}
+
+}  // namespace nanozone::objc

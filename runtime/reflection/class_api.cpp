@@ -1,0 +1,187 @@
+// Finding, describing and making classes.
+#include <sys/auxv.h>
+
+#include "classes/class_pair.h"
+#include "classes/images.h"
+#include "classes/realize.h"
+#include "classes/tree.h"
+#include "messages/initialize.h"
+#include "messages/lookup.h"
+#include "objects/destroy.h"
+#include "support/copy_list.h"
+
+namespace nanozone::objc {
+namespace {
+
+std::vector<Class> all_classes() {
+  std::vector<Class> classes;
+  Guard guard(runtime_lock);
+  for (const Image* image = first_image(); image; image = image->next())
+    for (Class cls : image->classes.span()) realize_locked(cls);
+  for_each_subclass_locked(nullptr, [&](Class cls) {
+    if (!cls->is_metaclass() && !cls->has(class_rw_t::kUnderConstruction)) classes.push_back(cls);
+  });
+  return classes;
+}
+
+const char* image_name(const Image* image) {
+  return *image->path ? image->path : reinterpret_cast<const char*>(getauxval(AT_EXECFN));
+}
+
+// Why the class cannot be disposed of, or null.
+const char* disposal_obstacle_locked(Class cls) {
+  if (!cls->is_realized() || !cls->has(class_rw_t::kMadeAtRunTime) || cls->is_metaclass())
+    return "was not made by objc_allocateClassPair";
+  for (Class child = cls->rw()->first_subclass; child; child = child->rw()->next_sibling)
+    if (child != cls->metaclass) return "still has subclasses";
+  return nullptr;
+}
+
+void set_superclass_locked(Class cls, Class superclass) {
+  unlink_class_locked(cls);
+  store_release(cls->superclass, superclass);
+  link_class_locked(cls);
+  method_changed_locked(cls, nullptr);
+}
+
+}  // namespace
+}  // namespace nanozone::objc
+
+using namespace nanozone::objc;
+
+Class object_getClass(id object) { return object ? class_of(object) : Nil; }
+
+const char* object_getClassName(id object) { return class_getName(object_getClass(object)); }
+
+BOOL object_isClass(id object) { return object && class_of(object)->is_metaclass(); }
+
+Class object_setClass(id object, Class cls) {
+  if (!is_in_memory(object) || !cls) return Nil;
+  // A weak load may message the object under a lock, where +initialize must not start.
+  initialize_class(realized(cls));
+  constexpr uintptr_t kReplaced = isa::kClassMask | isa::kHasDestructors;
+  for (uintptr_t word = load_relaxed(isa_word(object));;) {
+    const uintptr_t changed = is_packed(word) || word == 0
+                                  ? (word & ~kReplaced) | packed_isa(cls, cls->traits())
+                                  : reinterpret_cast<uintptr_t>(cls);
+    if (compare_exchange(isa_word(object), word, changed)) return class_in(word);
+  }
+}
+
+Class objc_lookUpClass(const char* name) {
+  if (!name) return Nil;
+  Guard guard(runtime_lock);
+  Class cls = find_class_locked(name);
+  if (cls) realize_locked(cls);
+  return cls;
+}
+
+Class objc_getClass(const char* name) { return objc_lookUpClass(name); }
+
+Class objc_getMetaClass(const char* name) {
+  Class cls = objc_lookUpClass(name);
+  return cls ? cls->metaclass : Nil;
+}
+
+Class objc_getRequiredClass(const char* name) {
+  Class cls = objc_lookUpClass(name);
+  if (!cls) fatal("link error: class '%s' not found", name ? name : "(null)");
+  return cls;
+}
+
+int objc_getClassList(Class* buffer, int capacity) {
+  const std::vector<Class> classes = all_classes();
+  const int count = static_cast<int>(classes.size());
+  if (buffer) std::copy_n(classes.begin(), std::min(count, capacity), buffer);
+  return count;
+}
+
+Class* objc_copyClassList(unsigned* count) { return copy_list(all_classes(), count); }
+
+const char** objc_copyImageNames(unsigned* count) {
+  std::vector<const char*> names;
+  for (const Image* image = first_image(); image; image = image->next())
+    names.push_back(image_name(image));
+  return copy_list(names, count);
+}
+
+const char** objc_copyClassNamesForImage(const char* name, unsigned* count) {
+  std::vector<const char*> names;
+  for (const Image* image = first_image(); name && image; image = image->next()) {
+    if (strcmp(image_name(image), name) != 0) continue;
+    for (Class cls : image->classes.span()) names.push_back(cls->name());
+  }
+  return copy_list(names, count);
+}
+
+const char* class_getImageName(Class cls) {
+  const Image* image = image_containing(cls);
+  return image ? image_name(image) : nullptr;
+}
+
+const char* class_getName(Class cls) { return cls ? cls->name() : "nil"; }
+
+BOOL class_isMetaClass(Class cls) { return cls && cls->is_metaclass(); }
+
+Class class_getSuperclass(Class cls) { return cls ? load_relaxed(cls->superclass) : Nil; }
+
+Class class_setSuperclass(Class cls, Class superclass) {
+  if (!cls || !superclass) return Nil;
+  if (cls->is_initialized()) initialize_class(realized(superclass));
+  Guard guard(runtime_lock);
+  realize_locked(cls);
+  realize_locked(superclass);
+  if (inherits_from(superclass, cls) || cls->is_metaclass() || superclass->is_metaclass())
+    fatal("class_setSuperclass: %s cannot inherit from %s", cls->name(), superclass->name());
+  Class previous = cls->superclass;
+  set_superclass_locked(cls->metaclass, superclass->metaclass);
+  set_superclass_locked(cls, superclass);
+  return previous;
+}
+
+int class_getVersion(Class cls) {
+  if (!cls) return 0;
+  const class_rw_t* rw = realized(cls)->rw();
+  Guard guard(runtime_lock);
+  return rw->ext ? rw->ext->version : 0;
+}
+
+void class_setVersion(Class cls, int version) {
+  if (!cls) return;
+  Guard guard(runtime_lock);
+  realize_locked(cls);
+  cls->ext_locked().version = version;
+}
+
+size_t class_getInstanceSize(Class cls) { return cls ? realized(cls)->aligned_ivar_size() : 0; }
+
+Class objc_allocateClassPair(Class superclass, const char* name, size_t extra_bytes) {
+  Guard guard(runtime_lock);
+  if (!name || find_class_locked(name)) return Nil;
+  if (superclass) {
+    realize_locked(superclass);
+    if (superclass->has(class_rw_t::kUnderConstruction) || superclass->is_metaclass()) return Nil;
+  }
+  return allocate_pair_locked(superclass, name, extra_bytes);
+}
+
+void objc_registerClassPair(Class cls) {
+  if (!cls) return;
+  Guard guard(runtime_lock);
+  if (cls->is_realized() && cls->has(class_rw_t::kUnderConstruction) && !cls->is_metaclass())
+    return register_pair_locked(cls);
+  warn("objc_registerClassPair: class %s is not under construction", cls->name());
+}
+
+void objc_disposeClassPair(Class cls) {
+  if (!cls) return;
+  {
+    Guard guard(runtime_lock);
+    if (const char* obstacle = disposal_obstacle_locked(cls))
+      return warn("objc_disposeClassPair: class %s %s, and is kept", cls->name(), obstacle);
+  }
+  forget_object(cls->as_object());
+  forget_object(cls->metaclass->as_object());
+  Guard guard(runtime_lock);
+  free_pair_locked(cls);
+}

@@ -1,0 +1,184 @@
+// Metaclasses, lazy realization, +load, +initialize and categories.
+#include <nanozone/nanozone.h>
+
+#include "../check.h"
+
+@interface Person : NSObject
+- (int)age;
+@end
+@interface Student : Person
+@end
+@interface Unused : NSObject
+@end
+
+// In the file before its superclass, to show that the order is not the file's.
+@implementation Student (Early)
++ (void)load {
+  note("Student(Early)");
+}
+@end
+
+@implementation Student
++ (void)load {
+  note("Student");
+}
+@end
+
+@implementation Person
++ (void)load {
+  note("Person");
+}
++ (void)initialize {
+  note(class_getName(self));
+}
+- (int)age {
+  return 1;
+}
+@end
+
+@implementation Unused
+@end
+
+@protocol Named
+@end
+@interface Person (Named) <Named>
+@property(readonly) int letters;
+@property(class, readonly) int population;
+@end
+#pragma clang diagnostic ignored "-Wobjc-protocol-method-implementation"
+@implementation Person (Named)
+- (int)age {
+  return 2;
+}
+- (int)letters {
+  return 3;
+}
++ (int)population {
+  return 4;
+}
+@end
+
+@implementation NSObject (Everywhere)
+- (int)everywhere {
+  return 5;
+}
+@end
+
+__attribute__((constructor(101))) static void constructor(void) { note("constructor"); }
+
+// The words of a class that has never been sent a message.
+extern void* unused_class[5] __asm__("OBJC_CLASS_$_Unused");
+
+static void test_laziness(void) {
+  void* const compiled_data = unused_class[4];
+  const uint32_t* ro = compiled_data;
+  CHECK(ro[2] == 8 && nanozone_owner(compiled_data) == NANOZONE_OWNER_NONE);
+  CHECK((void*)[Unused class] == unused_class);
+  CHECK(nanozone_owner(unused_class[4]) == NANOZONE_OWNER_NANO);
+  CHECK(unused_class[0] == objc_getMetaClass("Unused") && unused_class[1] == [NSObject class]);
+}
+
+static void test_metaclasses(void) {
+  Class root_meta = object_getClass([NSObject class]);
+  Class meta = object_getClass([Student class]);
+  CHECK(class_isMetaClass(meta) && !class_isMetaClass([Student class]));
+  CHECK(object_getClass(meta) == root_meta && object_getClass(root_meta) == root_meta);
+  CHECK(class_getSuperclass(meta) == object_getClass([Person class]));
+  CHECK(class_getSuperclass(root_meta) == [NSObject class] && ![NSObject superclass]);
+
+  id root_class = [NSObject class];
+  id person_class = [Person class];
+  CHECK([root_class isKindOfClass:root_class] && ![root_class isMemberOfClass:root_class]);
+  CHECK(![person_class isKindOfClass:person_class] && ![person_class isMemberOfClass:person_class]);
+  CHECK([[NSObject new] isKindOfClass:root_class] && [[NSObject new] isMemberOfClass:root_class]);
+  CHECK([[Person new] isKindOfClass:person_class] && [[Person new] isMemberOfClass:person_class]);
+  CHECK([[Student new] isKindOfClass:person_class] &&
+        ![[Student new] isMemberOfClass:person_class]);
+  CHECK([Student isSubclassOfClass:person_class] && ![Person isSubclassOfClass:[Student class]]);
+}
+
+static void test_categories(void) {
+  Student* student = [Student new];
+  CHECK([student age] == 2 && student.letters == 3 && Student.population == 4);
+  CHECK([student everywhere] == 5 && [(id)[Student class] everywhere] == 5);
+  CHECK([student conformsToProtocol:@protocol(Named)]);
+  CHECK(class_getProperty([Student class], "letters"));
+  CHECK(class_getProperty(objc_getMetaClass("Person"), "population"));
+}
+
+@interface Disguised : Person
+@end
+@implementation Disguised
+- (Class)class {
+  return [Student class];
+}
+@end
+
+@interface Cyclic : NSObject
+@end
+@interface CyclicChild : Cyclic
+@end
+@implementation Cyclic
++ (void)initialize {
+  note("begin");
+  [[CyclicChild new] release];
+  note("end");
+}
+@end
+@implementation CyclicChild
++ (void)initialize {
+  note("child");
+}
+@end
+
+@interface Thrower : NSObject
+@end
+@implementation Thrower
++ (void)initialize {
+  note("throw");
+  @throw @"from +initialize";
+}
+@end
+
+NS_ROOT_CLASS @interface OwnRoot { Class isa; }
+@end
+@implementation OwnRoot
++ (id)alloc {
+  return class_createInstance(self, 0);
+}
+- (id)init {
+  note("own init");
+  return self;
+}
+@end
+
+static void test_initialize(void) {
+  [CyclicChild class];
+  CHECK_NOTES("begin child end");
+  @try {
+    [Thrower class];
+  } @catch (id exception) {
+    note("caught");
+  }
+  in_threads(1, ^(int index) {
+    [Thrower class];
+    [CyclicChild new];
+  });
+  CHECK_NOTES("throw caught");
+
+  object_dispose([[OwnRoot alloc] init]);
+  CHECK_NOTES("own init");
+}
+
+int main(void) {
+  CHECK_NOTES("Person Student Student(Early) constructor");
+  test_laziness();
+  objc_getClass("Student");
+  CHECK_NOTES("");
+  [Student class];
+  CHECK_NOTES("Person Student");  // an inherited +initialize runs for each class
+  test_metaclasses();
+  test_categories();
+  test_initialize();
+  CHECK([[Disguised new] isKindOfClass:[Student class]]);
+}

@@ -42,3 +42,9 @@ catch2 = dependency('catch2', required: get_option('tests'), include_type: 'syst
 if catch2.found()
   subdir('tests/support')
 endif
+
+# The sanitizers bring their own malloc, and these tests run what they build.
+if not get_option('tests').disabled() and get_option('b_sanitize') == 'none' and not meson.is_cross_build()
+  subdir('tests/blackbox')
+  subdir('tests/programs')
+endif

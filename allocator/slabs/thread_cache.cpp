@@ -15,70 +15,69 @@ constexpr size_t kMostBytesFromSlabs = 64 * KiB;
 
 }  // namespace
 
-ThreadCache::ThreadCache(Magazine& magazine) : magazine_(&magazine) {
+ThreadCache::ThreadCache(Magazine& magazine) : ThreadCache() {
+  magazine_ = &magazine;
   static_assert(sizeof(ThreadCache) <= 4 * KiB);
-  for (SizeClass size_class = 0; size_class < kSlabClassCount; ++size_class) {
-    lifos_[size_class].divisibility_key = kDivisibilityKeys[size_class];
-  }
+  std::ranges::copy(kDivisibilityKeys, divisibility_keys_);
 }
 
 // The owner's hit paths use plain stores, so this read is racy by design; it only feeds statistics.
 __attribute__((no_sanitize("thread"))) size_t ThreadCache::count(SizeClass size_class) const {
-  const ptrdiff_t length = limits_[size_class] - lifos_[size_class].room;
+  const ptrdiff_t length = limits_[size_class] - rooms_[size_class];
   return (length > 0 ? length : 0) + reserve_counts_[size_class];
 }
 
 size_t ThreadCache::try_pop_many(SizeClass size_class, void** blocks, size_t wanted) {
-  Lifo& lifo = lifos_[size_class];
-  void* block = lifo.head;
+  void* block = heads_[size_class];
   size_t done = 0;
   for (; done < wanted && free_mark::is_set(block); ++done) {
     blocks[done] = block;
     free_mark::clear(std::exchange(block, free_mark::link_of(block)));
   }
-  lifo.head = block;
-  lifo.room += static_cast<ptrdiff_t>(done);
+  heads_[size_class] = block;
+  rooms_[size_class] += static_cast<ptrdiff_t>(done);
   return done;
 }
 
 size_t ThreadCache::try_push_many(const Slab& slab, void* const* blocks, size_t count) {
-  Lifo lifo = lifos_[slab.size_class()];
+  const SizeClass size_class = slab.size_class();
   const Range carved = slab.carved_range();
+  const uint64_t key = divisibility_keys_[size_class];
+  const size_t most = std::clamp<ptrdiff_t>(rooms_[size_class], 0, static_cast<ptrdiff_t>(count));
+  void* head = heads_[size_class];
   size_t done = 0;
-  for (; done < count && lifo.room > 0; ++done, --lifo.room) {
+  for (; done < most; ++done) {
     void* block = blocks[done];
     const uintptr_t address = address_of(block);
-    if (address - carved.start >= carved.bytes || !is_multiple(address, lifo.divisibility_key))
-      break;
+    if (address - carved.start >= carved.bytes || !is_multiple(address, key)) break;
     if (free_mark::may_be_set(block)) break;
-    free_mark::set(block, std::exchange(lifo.head, block));
+    free_mark::set(block, std::exchange(head, block));
   }
-  lifos_[slab.size_class()] = lifo;
+  heads_[size_class] = head;
+  rooms_[size_class] -= static_cast<ptrdiff_t>(done);
   return done;
 }
 
 Chain ThreadCache::take_lifo(SizeClass size_class) {
-  Lifo& lifo = lifos_[size_class];
   const ptrdiff_t limit = limits_[size_class];
-  return {std::exchange(lifo.head, Chain().head),
-          static_cast<size_t>(limit - std::exchange(lifo.room, limit))};
+  return {std::exchange(heads_[size_class], Chain().head),
+          static_cast<size_t>(limit - std::exchange(rooms_[size_class], limit))};
 }
 
 Chain ThreadCache::take_reserve(SizeClass size_class) {
-  return {lifos_[size_class].reserve, std::exchange(reserve_counts_[size_class], 0)};
+  return {reserves_[size_class], std::exchange(reserve_counts_[size_class], 0)};
 }
 
 void* ThreadCache::refill_and_pop(SizeClass size_class) {
-  Lifo& lifo = lifos_[size_class];
-  if (lifo.head == kEndOfChain) {
+  if (heads_[size_class] == kEndOfChain) {
     Chain chain = take_reserve(size_class);
     if (chain.empty()) chain = fetch(size_class);
     if (chain.empty()) return nullptr;
-    lifo.head = chain.head;
-    lifo.room = limits_[size_class] - static_cast<ptrdiff_t>(chain.count);
+    heads_[size_class] = chain.head;
+    rooms_[size_class] = limits_[size_class] - static_cast<ptrdiff_t>(chain.count);
   }
   void* block = try_pop(size_class);
-  if (block == nullptr) abort_on(fault::kWriteAfterFree, lifo.head);
+  if (block == nullptr) abort_on(fault::kWriteAfterFree, heads_[size_class]);
   return block;
 }
 
@@ -108,7 +107,7 @@ void ThreadCache::make_room_and_push(SizeClass size_class, void* live_block) {
   evict(size_class, take_reserve(size_class), returned);
   const Chain full = take_lifo(size_class);
   if (policy_.mode() == Mode::kBalanced) {
-    lifos_[size_class].reserve = full.head;
+    reserves_[size_class] = full.head;
     reserve_counts_[size_class] = full.count;
   } else {
     evict(size_class, full, returned);
@@ -180,7 +179,7 @@ void ThreadCache::flush() {
 
 void ThreadCache::set_limit(SizeClass size_class, size_t limit) {
   const ptrdiff_t change = static_cast<ptrdiff_t>(limit) - limits_[size_class];
-  lifos_[size_class].room += change;
+  rooms_[size_class] += change;
   limits_[size_class] = limit;
   // Twice, for the reserve.
   limit_bytes_ += 2 * change * class_size(size_class);

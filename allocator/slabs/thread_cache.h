@@ -17,33 +17,33 @@ NZ_HIDDEN extern constinit Relaxed<size_t> thread_count;
 class ThreadCache {
  public:
   // A cache on which every call misses, for threads that have none.
-  constexpr ThreadCache() = default;
+  constexpr ThreadCache() { std::ranges::fill(heads_, Chain().head); }
   explicit ThreadCache(Magazine& magazine);
 
   // The hit paths, for slab classes. Null or false means a miss, or a fault for the miss to name.
   NZ_INLINE void* try_pop(SizeClass size_class) {
-    Lifo& lifo = lifos_[size_class];
-    void* block = lifo.head;
+    void* block = heads_[size_class];
     if (!free_mark::is_set(block)) [[unlikely]] {
       return nullptr;
     }
-    lifo.head = free_mark::link_of(block);
+    heads_[size_class] = free_mark::link_of(block);
     free_mark::clear(block);
-    ++lifo.room;
+    ++rooms_[size_class];
     return block;
   }
   NZ_INLINE bool is_surely_live(SizeClass size_class, const void* pointer) const {
-    return NZ_LIKELY(is_multiple(address_of(pointer), lifos_[size_class].divisibility_key)) &&
+    return NZ_LIKELY(is_multiple(address_of(pointer), divisibility_keys_[size_class])) &&
            NZ_LIKELY(!free_mark::may_be_set(pointer));
   }
   NZ_INLINE bool try_push(SizeClass size_class, void* live_block) {
-    Lifo& lifo = lifos_[size_class];
-    if (lifo.room <= 0) [[unlikely]] {
+    if (--rooms_[size_class] < 0) [[unlikely]] {
+      // The fence keeps the compiler from undoing the one-instruction test above.
+      std::atomic_signal_fence(std::memory_order_seq_cst);
+      ++rooms_[size_class];
       return false;
     }
-    --lifo.room;
-    free_mark::set(live_block, lifo.head);
-    lifo.head = live_block;
+    free_mark::set(live_block, heads_[size_class]);
+    heads_[size_class] = live_block;
     return true;
   }
 
@@ -83,14 +83,6 @@ class ThreadCache {
   size_t count(SizeClass size_class) const;
 
  private:
-  struct alignas(32) Lifo {
-    void* head = Chain().head;
-    // The limit less the length. Below 0 after a long chain of another thread's has come in.
-    ptrdiff_t room = 0;
-    uint64_t divisibility_key = 0;
-    void* reserve = nullptr;
-  };
-
   Chain take_lifo(SizeClass size_class);
   Chain take_reserve(SizeClass size_class);
   Chain fetch(SizeClass size_class);
@@ -103,7 +95,12 @@ class ThreadCache {
   void note_run_miss(SizeClass size_class);
   void push_run_and_evict(Run* run);
 
-  Lifo lifos_[kSlabClassCount];
+  // An array for each field, so that the hit paths index them with no arithmetic.
+  void* heads_[kSlabClassCount];
+  // The limit less the length. Below 0 after a long chain of another thread's has come in.
+  ptrdiff_t rooms_[kSlabClassCount] = {};
+  uint64_t divisibility_keys_[kSlabClassCount] = {};
+  void* reserves_[kSlabClassCount] = {};
   uint16_t limits_[kSlabClassCount] = {};
   uint16_t reserve_counts_[kSlabClassCount] = {};
   uint8_t denials_ = 0;

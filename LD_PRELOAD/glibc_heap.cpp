@@ -43,9 +43,32 @@ Range arena_heap_around(uintptr_t address) {
   return plausible ? Range{start, heap.size} : Range{};
 }
 
-size_t bytes_in_glibc_mappings() {
-  const auto summary = glibc().function<struct mallinfo2()>("mallinfo2");
-  return summary ? summary().hblkhd : 0;
+struct mallinfo2 glibc_summary() {
+  using Summary = struct mallinfo2;
+  const auto summarize = glibc().function<Summary()>("mallinfo2");
+  return summarize ? summarize() : Summary{};
+}
+
+// When the break cannot move, the main arena goes on in mappings. Its chunks lead from one to the
+// next, up to a page's end: there lies the arena's top chunk, or the fence that replaced it.
+Range main_arena_mapping_from(uintptr_t start) {
+  const struct mallinfo2 summary = glibc_summary();
+  for (uintptr_t at = start; at - start < summary.arena && os::is_readable(at);) {
+    const size_t word = pointer_to<Chunk>(at)->size_and_flags;
+    const size_t size = word & ~kPreviousInUse;
+    if (size == 0 || size % kHeader != 0 || size > summary.arena) break;
+    at += size;
+    if (at % os::page_size() == 0 && (size == kHeader || size == summary.keepcost))
+      return {start, at - start};
+  }
+  return {};
+}
+
+Range heap_around(uintptr_t start, bool in_other_arena) {
+  if (in_other_arena) return arena_heap_around(start);
+  const Range below_break{first_break, address_of(sbrk(0)) - first_break};
+  return start - below_break.start < below_break.bytes ? below_break
+                                                       : main_arena_mapping_from(start);
 }
 
 size_t size_in_glibc(malloc_zone_t* /*zone*/, const void* pointer) {
@@ -59,12 +82,10 @@ size_t size_in_glibc(malloc_zone_t* /*zone*/, const void* pointer) {
         ((start - chunk.previous_size) | (start + size)) % os::page_size() == 0;
     const bool plausible = chunk.size_and_flags % 8 == kIsMapped && whole_pages &&
                            os::is_readable(start - chunk.previous_size) &&
-                           os::is_readable(start + size - 1) && size <= bytes_in_glibc_mappings();
+                           os::is_readable(start + size - 1) && size <= glibc_summary().hblkhd;
     return plausible ? size - kHeader : 0;
   }
-  const Range heap = chunk.size_and_flags & kInOtherArena
-                         ? arena_heap_around(start)
-                         : Range{first_break, address_of(sbrk(0)) - first_break};
+  const Range heap = heap_around(start, (chunk.size_and_flags & kInOtherArena) != 0);
   if (start < heap.start || start + size + kHeader > heap.end()) return 0;
   const bool in_use = pointer_to<Chunk>(start + size)->size_and_flags & kPreviousInUse;
   return in_use ? size - sizeof chunk.size_and_flags : 0;

@@ -14,6 +14,7 @@ int set_parameter(int parameter, int value) {
   constexpr size_t kLargestFastBlock = 160;
   ensure_started();
   if (parameter == M_MXFAST) return static_cast<size_t>(value) <= kLargestFastBlock;
+  if (parameter == M_MMAP_MAX) huge_blocks_are_mapped = value != 0;
   if (parameter == M_TRIM_THRESHOLD) page_heap::set_least_allowance(static_cast<size_t>(value));
   if (parameter == M_PERTURB && value == 0) diagnostics::set_fill_bytes(-1, -1);
   if (parameter == M_PERTURB && value != 0) {

@@ -20,6 +20,7 @@ core_sources = files(
   'slabs/magazine.cpp',
   'slabs/run.cpp',
   'slabs/run_cache.cpp',
+  'slabs/shared_allowance.cpp',
   'slabs/shared_lists.cpp',
   'slabs/slab.cpp',
   'slabs/thread_cache.cpp',

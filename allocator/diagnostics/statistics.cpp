@@ -13,11 +13,13 @@ namespace {
 struct Census {
   size_t live[kClassCount] = {};
   size_t free[kClassCount] = {};
-  size_t classless_bytes = 0;
+  size_t run_bytes[kClassCount] = {};
   Usage usage;
 
   size_t live_bytes(SizeClass size_class) const {
-    return size_class == kNoClass ? classless_bytes : live[size_class] * class_size(size_class);
+    return size_class == kNoClass || is_run_class(size_class)
+               ? run_bytes[size_class]
+               : live[size_class] * class_size(size_class);
   }
 };
 
@@ -39,7 +41,7 @@ void take_census(Zone& zone, Census& census) {
       [&](Run& run) {
         (run.is_free ? census.free : census.live)[run.size_class] += 1;
         usage.held += run.pages.bytes;
-        if (run.size_class == kNoClass && !run.is_free) census.classless_bytes += run.size;
+        if (!run.is_free) census.run_bytes[run.size_class] += run.size;
         if (run.source == Run::Source::kPageHeap) return;
         usage.mappings += 1;
         usage.mapped += run.pages.bytes;

@@ -10,9 +10,9 @@ namespace nz {
 // again, and shrinks with the live heap and when it goes unused. Its clock is the bytes allocated.
 class Allowance {
  public:
-  static constexpr size_t kBase = 10 * MiB;
+  static constexpr size_t kBase = 9 * MiB;
   // What experience may add for a heap that has been freed entirely.
-  static constexpr size_t kMostLearned = 46 * MiB;
+  static constexpr size_t kMostLearned = 44 * MiB;
 
   size_t bytes(size_t live) const {
     return kBase + live / 8 + std::min(learned_, kMostLearned + live);

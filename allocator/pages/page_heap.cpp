@@ -34,8 +34,7 @@ class PageHeap {
 
   bool allocate_at(Range range, Density density) {
     if (!spans_.prepare() || !make_free(range)) return false;
-    const bool dense = wants_huge_pages(density, range.bytes);
-    claim(page_map::free_span_at(range.start), range, dense ? Density::kDense : Density::kSparse);
+    claim(page_map::free_span_at(range.start), range, density);
     used_ += range.bytes;
     return true;
   }
@@ -94,8 +93,10 @@ class PageHeap {
     const FreeSpans::Claim claimed = spans_.claim(span, range);
     allowance_.note_allocation(range.bytes, claimed.clean_bytes, spans_.bytes(kDirty));
     if (claimed.clean_bytes != 0) {
-      const Range chunks = inner(range, kChunkSize);
-      if (density == Density::kDense && chunks.bytes != 0) {
+      const bool dense = wants_huge_pages(density, range.bytes);
+      const Range chunks =
+          inner({range.start, range.bytes + (dense ? warm_rest_of_chunk(range) : 0)}, kChunkSize);
+      if (dense && chunks.bytes != 0) {
         advice_.advise(chunks);
         withdraw_around(range, chunks);
       } else {
@@ -103,6 +104,19 @@ class PageHeap {
       }
     }
     return {range.start, claimed.zeroed};
+  }
+
+  // If `range` begins a chunk and the rest of that is clean, the chunk can be one huge page, whose
+  // rest then counts as dirty. Returns the length of that rest.
+  size_t warm_rest_of_chunk(Range range) {
+    const Range rest{range.end(), align_up(range.end(), kChunkSize) - range.end()};
+    FreeSpan* span = page_map::free_span_at(rest.start);
+    if (rest.bytes == 0 || align_down(rest.start, kChunkSize) < range.start || span == nullptr ||
+        span->residency != kClean || span->range.bytes < rest.bytes || !spans_.prepare()) {
+      return 0;
+    }
+    add_free(rest, kDirty, spans_.claim(span, rest).zeroed);
+    return rest.bytes;
   }
 
   Pages claim_front(FreeSpan* span, const Request& request) {
@@ -113,8 +127,8 @@ class PageHeap {
   // From the chunks that `range` covers only in part.
   void withdraw_around(Range range, Range chunks) {
     if (chunks.bytes == 0) return advice_.withdraw(range);
-    if (range.start != chunks.start) advice_.withdraw({range.start, 1});
-    if (range.end() != chunks.end()) advice_.withdraw({chunks.end(), 1});
+    if (range.start < chunks.start) advice_.withdraw({range.start, 1});
+    if (range.end() > chunks.end()) advice_.withdraw({chunks.end(), 1});
   }
 
   FreeSpan* find_with_room(Residency residency, const Request& request) const {
@@ -144,9 +158,9 @@ class PageHeap {
   }
 
   Pages take_huge_pages(const Request& request) {
-    if (request.bytes + request.alignment > kLargestNurseryRequest + kGranuleSize) {
-      if (request.bytes < kChunkSize) return {};
-      return take_clean({request.bytes, std::max(request.alignment, kChunkSize), Density::kDense});
+    if (request.bytes + request.alignment + request.room > kLargestNurseryRequest + kGranuleSize) {
+      return take_clean(
+          {request.bytes, std::max(request.alignment, kChunkSize), Density::kDense, request.room});
     }
     const auto start = [&] { return align_up(nursery_.start, request.alignment); };
     if (start() + request.bytes > nursery_.end() && !refill_nursery()) return {};
@@ -185,10 +199,6 @@ class PageHeap {
     const size_t bytes = align_up(at_least, kChunkSize);
     const uintptr_t start = window::map_chunks(bytes);
     if (start == 0) return nullptr;
-    // Where huge pages are the system's default, this keeps a small program small.
-    if (used_ + at_least < kSmallestHeapForHugePages || options.space_efficient) {
-      os::advise_huge_pages({start, bytes}, false);
-    }
     return spans_.add({start, bytes}, kClean, true);
   }
 

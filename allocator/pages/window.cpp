@@ -71,6 +71,8 @@ bool adopt(Range chunks) {
     os::unmap(chunks);
     return false;
   }
+  // Where huge pages are the system's default, the heap still gets them only where it asks.
+  os::advise_huge_pages(chunks, false);
   page_map::set_chunks(chunks, page_map::Chunk::kMapped);
   if (in_window(chunks)) {
     set_taken(chunks, true);

@@ -42,6 +42,8 @@ class CachePolicy {
   size_t run_budget(size_t threads) const { return 2 * budget(threads); }
 
   void note_event() { ++events_; }
+  // Blocks that overflowed were wanted again, the surest sign that a longer list would pay.
+  void note_reuse() { events_ += 16; }
 
   // Blocks were wanted, by this thread or by one that it feeds.
   void note_demand(size_t bytes) {

@@ -48,9 +48,9 @@ void observe(Range block) {
     filled_magnitudes = filled_magnitudes | uint64_t{1} << order;
     same.credit += block.bytes;
     // A growing array frees one size just after it has asked for twice that.
-    for (const size_t larger : {order, order + 1, order + 2}) {
-      Relaxed<size_t>& credit = magnitudes[larger].credit;
-      credit = std::max<size_t>(credit, size_t{1} << larger);
+    for (const size_t near : {order - 1, order, order + 1, order + 2}) {
+      Relaxed<size_t>& credit = magnitudes[near].credit;
+      credit = std::max({size_t{credit}, size_t{1} << near, 4 * MiB});
     }
   } else {
     filled_magnitudes = filled_magnitudes & ~(uint64_t{1} << order);

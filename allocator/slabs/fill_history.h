@@ -9,7 +9,7 @@
 
 namespace nz::fill_history {
 
-// Reads a few pages of a block that no longer belongs to the program.
+// Reads a few pages of a block that the program has freed or is resizing.
 bool looks_filled(Range block);
 
 // For a block that began as fresh pages and is being freed.

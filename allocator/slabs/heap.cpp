@@ -41,7 +41,14 @@ Chain Heap::borrow(SizeClass size_class, size_t wanted) {
 void Heap::trim() {
   Returned ignored;
   for_each_magazine([&](Magazine& magazine) { magazine.drain_shared(ignored); });
-  for_each_magazine([](Magazine& magazine) { magazine.release_empty_slabs(); });
+  for_each_magazine([](Magazine& magazine) {
+    magazine.release_empty_slabs();
+    magazine.forget_experience();
+  });
+}
+
+void Heap::release_trapped(bool all) {
+  for_each_magazine([&](Magazine& magazine) { magazine.release_trapped(all); });
 }
 
 void Heap::destroy() {

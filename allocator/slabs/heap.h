@@ -31,6 +31,7 @@ class Heap {
   Chain borrow(SizeClass size_class, size_t wanted);
   // Sends home whatever the shared lists hold, and gives up empty slabs.
   void trim();
+  void release_trapped(bool all);
   // Drops every block. Its caches must be gone already.
   void destroy();
 

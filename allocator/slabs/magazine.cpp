@@ -2,18 +2,11 @@
 
 #include "pages/metadata.h"
 #include "slabs/heap.h"
-#include "support/options.h"
 #include "support/report.h"
 
 namespace nz {
-namespace {
 
-size_t most_shared_bytes() {
-  if (options.space_efficient) return 128 * KiB;
-  return std::max(16 * MiB / Heap::magazine_count(), 1 * MiB);
-}
-
-}  // namespace
+constexpr size_t kMostTrappedBytes = 32 * MiB;
 
 SharedLists* Magazine::shared_lists_or_new() {
   SharedLists* lists = shared_.load(std::memory_order_acquire);
@@ -35,7 +28,9 @@ Chain Magazine::pop_shared(SizeClass size_class) {
 bool Magazine::push_shared(SizeClass size_class, Chain chain, Returned& returned) {
   SharedLists* lists = shared_closed_ ? nullptr : shared_lists_or_new();
   if (lists == nullptr) return false;
-  if (lists->push(size_class, chain, most_shared_bytes())) return true;
+  const size_t allowed = shared_allowance_.bytes_for(chain, class_size(size_class));
+  if (lists->push(size_class, chain, allowed)) return true;
+  shared_allowance_.note_overflow(chain, class_size(size_class));
   shared_closed_ = true;
   drain_shared(returned);
   return false;
@@ -60,7 +55,10 @@ void Magazine::take_locked(SizeClass size_class, ChainBuilder& chain, size_t wan
   Slot& slot = slots_[size_class];
   while (chain.count() < wanted && !slot.with_room.empty()) {
     Slab* slab = slot.with_room.first();
+    trapped_allowance_ = std::min(trapped_allowance_ + slab->released_bytes(), kMostTrappedBytes);
+    trapped_bytes_ -= slab->trapped_bytes();
     slab->take(chain, wanted);
+    trapped_bytes_ += slab->trapped_bytes();
     if (!slab->is_exhausted()) break;
     slot.with_room.remove(slab);
     slot.slabs_with_room -= 1;
@@ -87,6 +85,7 @@ Chain Magazine::take(SizeClass size_class, size_t wanted) {
     Guard guard(lock);
     if (slots_[size_class].with_room.empty()) add_slab_locked(size_class);
     take_locked(size_class, chain, wanted);
+    shared_allowance_.note_miss(chain.count() * class_size(size_class));
   }
   return chain.finish();
 }
@@ -101,6 +100,7 @@ void Magazine::add_slab_locked(SizeClass size_class) {
   slot.with_room.push_back(slab);
   slot.slabs_with_room += 1;
   slot.slabs += 1;
+  slab_count_ += 1;
 }
 
 void Magazine::retire_locked(Slab* slab, List<Slab>& emptied) {
@@ -108,6 +108,8 @@ void Magazine::retire_locked(Slab* slab, List<Slab>& emptied) {
   slot.with_room.remove(slab);
   slot.slabs_with_room -= 1;
   slot.slabs -= 1;
+  slab_count_ -= 1;
+  trapped_bytes_ -= slab->trapped_bytes();
   emptied.push_back(slab);
 }
 
@@ -119,7 +121,9 @@ void Magazine::put_locked(SizeClass size_class, Chain& chain, List<Slab>& emptie
     if (slab == nullptr || slab->magazine() != this || slab->size_class() != size_class) break;
     const bool was_exhausted = slab->is_exhausted();
     const size_t before = chain.count;
+    const size_t trapped_before = slab->trapped_bytes();
     slab->put(chain);
+    trapped_bytes_ += slab->trapped_bytes() - trapped_before;
     if (chain.count == before) break;
     if (was_exhausted) {
       exhausted_.remove(slab);
@@ -147,6 +151,7 @@ void Magazine::send_home(SizeClass size_class, Chain chain, Returned& returned) 
                chain.head);
     }
     home.destroy_slabs(emptied, returned);
+    returned.last_home = &home;
   }
 }
 
@@ -171,6 +176,22 @@ void Magazine::release_empty_slabs() {
   }
   Returned ignored;
   destroy_slabs(emptied, ignored);
+}
+
+void Magazine::release_trapped(bool all) {
+  // The share of each slab keeps these scans linear in the frees that lead to them.
+  const size_t allowed = 16 * MiB / Heap::magazine_count() + 256 * slab_count_ + trapped_allowance_;
+  if (!all && trapped_bytes_ <= allowed) return;
+  Guard guard(lock);
+  for (Slot& slot : slots_) {
+    for (Slab& slab : slot.with_room) {
+      if (!all && slab.trapped_bytes() == 0) continue;
+      trapped_bytes_ -= slab.trapped_bytes();
+      slab.release_free_granules();
+      trapped_bytes_ += slab.trapped_bytes();
+    }
+  }
+  trapped_allowance_ = trapped_allowance_ / 2;
 }
 
 Run* Magazine::create_run(const RunRequest& request) {
@@ -209,6 +230,7 @@ bool Magazine::has_run_at(uintptr_t address) {
 }
 
 void Magazine::destroy() {
+  forget_experience();
   Returned ignored;
   for (Slot& slot : slots_) destroy_slabs(slot.with_room, ignored);
   destroy_slabs(exhausted_, ignored);

@@ -2,6 +2,7 @@
 
 #include "pages/page_map.h"
 #include "slabs/run.h"
+#include "slabs/shared_allowance.h"
 #include "slabs/shared_lists.h"
 #include "slabs/slab.h"
 #include "support/list.h"
@@ -13,6 +14,7 @@ class Heap;
 
 // What came of sending blocks home.
 struct Returned {
+  Magazine* last_home = nullptr;
   size_t block_bytes = 0;
   size_t emptied_slab_bytes = 0;
   bool released_memory = false;
@@ -46,6 +48,10 @@ class Magazine {
   bool has_run_at(uintptr_t address);
 
   void release_empty_slabs();
+  // Gives back the free granules of thinly used slabs: all of them, or only if they are many.
+  void release_trapped(bool all);
+  // For when the heap is shrinking.
+  void forget_experience() { shared_allowance_.forget(); }
   // Drops every block, live or not, and then the magazine.
   void destroy();
 
@@ -82,6 +88,11 @@ class Magazine {
   std::atomic<SharedLists*> shared_{nullptr};
   // Set when the lists overflow, until somebody wants a block: a mass free must not stay in them.
   Relaxed<bool> shared_closed_;
+  SharedAllowance shared_allowance_;
+  // The sum over its slabs, and how much of that experience says to put up with.
+  Relaxed<size_t> trapped_bytes_;
+  Relaxed<size_t> trapped_allowance_;
+  Relaxed<size_t> slab_count_;
   List<Slab> exhausted_;
   List<Run> runs_;
   Slot slots_[kSlabClassCount];

@@ -14,6 +14,8 @@ namespace {
 
 using page_heap::Density;
 
+constexpr size_t kSmallestToSample = 256 * KiB;
+
 // Left in the page map where a mapping began. It starts nowhere, so no lookup takes it for a block.
 constinit Run tombstone;
 
@@ -37,7 +39,8 @@ Run* Run::create(Magazine& magazine, const RunRequest& request) {
 bool Run::acquire_pages(const RunRequest& request) {
   pages.bytes = align_up(size, os::page_size());
   const Density density = fill_history::predict(pages.bytes);
-  const bool wants_mapping = request.guarded || size + request.alignment >= kSmallestHugeBlock;
+  const bool wants_mapping =
+      request.guarded || (size + request.alignment >= kSmallestHugeBlock && huge_blocks_are_mapped);
   // At an address-space limit the page heap may have room where the kernel has none.
   if (!wants_mapping || !map_pages(request, density == Density::kDense)) {
     const page_heap::Pages taken = page_heap::allocate(
@@ -68,6 +71,9 @@ bool Run::map_pages(const RunRequest& request, bool dense) {
     os::forbid_access({pages.end(), back});
   } else if (dense && !options.space_efficient) {
     os::advise_huge_pages(pages, true);
+  } else if (request.zeroed || options.space_efficient) {
+    // It may be a sparse table. Any other block follows the system's policy.
+    os::advise_huge_pages(pages, false);
   }
   return true;
 }
@@ -110,7 +116,9 @@ bool Run::resize(size_t new_size) {
     // A huge block moves once, to where it need never be copied again.
     if (bytes >= kSmallestHugeBlock && pages.bytes < bytes / 8) return false;
     const Range more{pages.end(), bytes - pages.bytes};
-    if (!page_heap::allocate_at(more, fill_history::predict(bytes))) return false;
+    const bool filled =
+        size >= kSmallestToSample && fill_history::looks_filled({pages.start, size});
+    if (!page_heap::allocate_at(more, filled ? Density::kDense : Density::kSparse)) return false;
   }
   pages.bytes = bytes;
   size = align_up(new_size, kPageSize);
@@ -132,8 +140,7 @@ bool Run::remap(size_t bytes) {
 void Run::clear(size_t bytes) {
   if (is_zero) return;
   // If the last owner barely touched these pages, few are resident: drop those, touch none.
-  constexpr size_t kSmallestToDiscard = 256 * KiB;
-  if (bytes >= kSmallestToDiscard && !fill_history::looks_filled(pages) &&
+  if (bytes >= kSmallestToSample && !fill_history::looks_filled(pages) &&
       page_heap::discard(pages)) {
     return;
   }

@@ -8,8 +8,10 @@ namespace nz {
 
 class Magazine;
 
-// From this size a block is a mapping of its own, which mremap can resize.
+// From this size a block is a mapping of its own, which mremap can resize, unless the program has
+// forbidden that through mallopt.
 constexpr size_t kSmallestHugeBlock = 40 * MiB;
+NZ_HIDDEN inline constinit Relaxed<bool> huge_blocks_are_mapped = true;
 
 struct RunRequest {
   size_t size;
@@ -18,6 +20,7 @@ struct RunRequest {
   SizeClass size_class = kNoClass;
   // It replaces a smaller block that has been outgrown.
   bool growing = false;
+  bool zeroed = false;
   bool guarded = false;
 };
 

@@ -24,7 +24,7 @@ class SharedLists {
 
  private:
   using Stack = LockFreeStack<>;
-  static constexpr size_t kNodeCount = 2048;
+  static constexpr size_t kNodeCount = 8192;
 
   struct Node {
     void* head;

@@ -1,6 +1,7 @@
 #include "slabs/slab.h"
 
 #include <cstring>
+#include <utility>
 
 #include "pages/metadata.h"
 #include "pages/page_heap.h"
@@ -42,6 +43,8 @@ Slab* Slab::create(Magazine& magazine, SizeClass size_class, Build build, bool t
   slab->lead_ = lead;
   slab->capacity_ = capacity;
   slab->granules_ = bytes / kGranuleSize;
+  slab->granules_per_block_ =
+      (size + kGranuleSize - 1) / kGranuleSize + (size > KiB && !std::has_single_bit(size));
   slab->size_class_ = size_class;
   slab->build_ = build;
   slab->tagged_ = tagged;
@@ -60,17 +63,58 @@ bool Slab::destroy() {
 
 // The hit path of free trusts any multiple of the size in a tagged granule that lacks the mark, so
 // a granule is tagged only once all of them have it, the stub after the last block included.
-void Slab::mark_through(size_t last_index) {
+size_t Slab::mark(Range range) {
   const size_t size = class_size(size_class_);
+  size_t count = 0;
+  for (uintptr_t block = range.start; block < range.end(); block += size, ++count) {
+    free_mark::set(pointer_to(block), pointer_to(block + size));
+  }
+  if (tagged_) window::set_tags(outer(range, kGranuleSize), size_class_);
+  return count;
+}
+
+void Slab::mark_through(size_t last_index) {
   const uintptr_t from = address_of(block_at(marked_));
   const uintptr_t end =
       align_up(address_of(block_at(last_index)) + 1, tagged_ ? kGranuleSize : kPageSize);
-  size_t marked = marked_;
-  for (uintptr_t block = from; block < end; block += size, ++marked) {
-    free_mark::set(pointer_to(block), pointer_to(block + size));
+  marked_ = std::min<size_t>(marked_ + mark({from, end - from}), capacity_);
+}
+
+bool Slab::is_free(Range granule) const {
+  const size_t size = class_size(size_class_);
+  const size_t end = (subtract_or_zero(granule.end(), first_block_) + size - 1) / size;
+  for (size_t index = subtract_or_zero(granule.start, first_block_) / size;
+       index < std::min<size_t>(end, capacity_); ++index) {
+    if (!is_home(index)) return false;
   }
-  marked_ = std::min<size_t>(marked, capacity_);
-  if (tagged_) window::set_tags(outer({from, end - from}, kGranuleSize), size_class_);
+  return true;
+}
+
+void Slab::release_free_granules() {
+  Range pending;
+  for (size_t index = 0; index <= granules_; ++index) {
+    const Range granule{range().start + index * kGranuleSize, kGranuleSize};
+    if (index < granules_ && (released_ >> index & 1) == 0 && is_free(granule)) {
+      released_ = released_ | uint32_t{1} << index;
+      released_count_ += 1;
+      pending = {granule.start - pending.bytes, pending.bytes + kGranuleSize};
+    } else if (pending.bytes != 0) {
+      if (tagged_) window::set_tags(pending, kNoClass);
+      const Range pages = inner(std::exchange(pending, {}), os::page_size());
+      if (pages.bytes != 0) page_heap::discard(pages);
+    }
+  }
+}
+
+void Slab::restore_granules() {
+  const size_t size = class_size(size_class_);
+  for (uint32_t released = released_; released != 0; released &= released - 1) {
+    const uintptr_t start = range().start + std::countr_zero(released) * kGranuleSize;
+    const uintptr_t first = (start + size - 1) / size * size;
+    if (first < start + kGranuleSize) mark({first, start + kGranuleSize - first});
+  }
+  released_ = 0;
+  released_count_ = 0;
 }
 
 // Marking has linked each block to the next, so this need not visit them.
@@ -98,6 +142,7 @@ void Slab::take_returned(ChainBuilder& chain, size_t count) {
 void Slab::take(ChainBuilder& chain, size_t wanted) {
   const size_t count = std::min<size_t>(wanted - chain.count(), capacity_ - out_);
   const size_t returned = std::min<size_t>(count, carved_ - out_);
+  if (!is_whole()) restore_granules();
   take_returned(chain, returned);
   if (count != returned) carve(chain, count - returned);
   out_ += count;

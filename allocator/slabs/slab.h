@@ -32,6 +32,21 @@ class Slab {
   Range carved_range() const { return {first_block_, carved_bytes_}; }
   bool holds(const void* block) const { return address_of(block) - first_block_ < carved_bytes_; }
 
+  // Whether the mark of a block that it holds can be believed.
+  bool is_marked_if_free(const void* block) const {
+    return (released_ >> (address_of(block) - range().start) / kGranuleSize & 1) == 0;
+  }
+  bool is_whole() const { return released_ == 0; }
+
+  // At least this many bytes lie in resident granules that no block which is out can touch.
+  size_t trapped_bytes() const {
+    const size_t pinned = released_count_ + out_ * granules_per_block_;
+    return carved_ == capacity_ ? subtract_or_zero(granules_, pinned) * kGranuleSize : 0;
+  }
+  // Gives back every granule that no block which is out touches.
+  void release_free_granules();
+  size_t released_bytes() const { return released_count_ * kGranuleSize; }
+
   // Adds blocks until `chain` has `wanted` or none is left.
   void take(ChainBuilder& chain, size_t wanted);
 
@@ -56,11 +71,12 @@ class Slab {
     chain = {block, left};
   }
 
-  // Calls visit(block, is_home) for each block that has the free mark or has had it.
+  // Calls visit(block, is_home) for each block that is out, or has the free mark.
   template <typename Visit>
   void for_each_block(Visit visit) const {
     for (size_t index = 0; index < marked_; ++index) {
-      visit(block_at(index), index >= carved_ || (bits()[index / 64] >> index % 64 & 1) != 0);
+      void* block = block_at(index);
+      if (is_marked_if_free(block)) visit(block, index >= carved_ || is_home(index));
     }
   }
   size_t blocks_out() const { return out_; }
@@ -78,6 +94,10 @@ class Slab {
   void* block_at(size_t index) const {
     return pointer_to(first_block_ + index * class_size(size_class_));
   }
+  bool is_home(size_t index) const { return (bits()[index / 64] >> index % 64 & 1) != 0; }
+  bool is_free(Range granule) const;
+  size_t mark(Range range);
+  void restore_granules();
   void take_returned(ChainBuilder& chain, size_t count);
   void carve(ChainBuilder& chain, size_t count);
   void mark_through(size_t last_index);
@@ -86,6 +106,8 @@ class Slab {
   uintptr_t first_block_ = 0;
   Relaxed<uint32_t> carved_bytes_;
   uint32_t reciprocal_ = 0;
+  // A bit for each granule that has been given back, and so has lost its marks.
+  Relaxed<uint32_t> released_;
   uint16_t lead_ = 0;  // bytes before the first block
   uint16_t capacity_ = 0;
   // Blocks are marked a little ahead of being carved, so untouched pages stay untouched.
@@ -94,6 +116,8 @@ class Slab {
   uint16_t out_ = 0;
   uint8_t first_word_ = 0;  // no earlier word has a bit set
   uint8_t granules_ = 0;
+  uint8_t released_count_ = 0;
+  uint8_t granules_per_block_ = 0;  // the most that one can touch
   uint8_t size_class_ = 0;
   Build build_ = Build::kSmall;
   bool tagged_ = false;

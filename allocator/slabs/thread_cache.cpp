@@ -71,7 +71,11 @@ Chain ThreadCache::take_reserve(SizeClass size_class) {
 void* ThreadCache::refill_and_pop(SizeClass size_class) {
   if (heads_[size_class] == kEndOfChain) {
     Chain chain = take_reserve(size_class);
-    if (chain.empty()) chain = fetch(size_class);
+    if (chain.empty()) {
+      chain = fetch(size_class);
+    } else {
+      policy_.note_reuse();
+    }
     if (chain.empty()) return nullptr;
     heads_[size_class] = chain.head;
     rooms_[size_class] = limits_[size_class] - static_cast<ptrdiff_t>(chain.count);
@@ -153,6 +157,9 @@ void ThreadCache::note_return(const Returned& returned) {
   const Mode before = policy_.mode();
   policy_.note_return(returned);
   const bool turned = policy_.mode() > before;
+  if (policy_.mode() != Mode::kBalanced && returned.last_home != nullptr) {
+    returned.last_home->release_trapped(false);
+  }
   if (!turned && !returned.released_memory) return;
   Returned ignored;
   for (SizeClass size_class = 1; size_class < kSlabClassCount; ++size_class) {
@@ -168,10 +175,15 @@ void ThreadCache::note_return(const Returned& returned) {
   }
 }
 
-void ThreadCache::flush() {
+void ThreadCache::flush(Destination destination) {
   Returned returned;
   for (SizeClass size_class = 1; size_class < kSlabClassCount; ++size_class) {
-    send_home(size_class, returned);
+    if (destination == Destination::kSharedLists) {
+      evict(size_class, take_reserve(size_class), returned);
+      evict(size_class, take_lifo(size_class), returned);
+    } else {
+      send_home(size_class, returned);
+    }
   }
   runs_.flush(returned);
   if (returned.released_memory) magazine_->heap()->trim();

@@ -75,8 +75,8 @@ class ThreadCache {
 
   // Tells it of a run that this thread has sent home.
   void note_return(const Returned& returned);
-  // Sends everything home.
-  void flush();
+  enum class Destination : uint8_t { kSlabs, kSharedLists };
+  void flush(Destination destination = Destination::kSlabs);
 
   Magazine& magazine() const { return *magazine_; }
   // Any thread may ask; exact while the owner is quiet.

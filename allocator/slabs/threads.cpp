@@ -9,9 +9,6 @@
 namespace nz::threads {
 namespace {
 
-constexpr size_t kUnattached = SIZE_MAX;
-constexpr size_t kEnded = SIZE_MAX - 1;
-
 constinit const ThreadCache no_cache;
 
 // A key's destructor ends most threads. One whose first call comes in the last round of destructors
@@ -75,7 +72,8 @@ void end_thread(void* /*value*/) {
   self = nullptr;
   index = kEnded;
   default_cache = const_cast<ThreadCache*>(&no_cache);
-  thread.default_cache->flush();
+  // Where the next thread will look first.
+  thread.default_cache->flush(ThreadCache::Destination::kSharedLists);
   Guard guard(registry.lock);
   make_idle(thread);
 }

@@ -8,8 +8,12 @@ namespace nz::threads {
 // The calling thread's cache for the default heap. Never null: before the thread's first slow call
 // and after its end, it is a cache on which every call misses.
 extern NZ_THREAD_LOCAL ThreadCache* default_cache;
-// Small and dense, and passed on to a later thread; larger than any while it has no cache.
+// Small and dense, and passed on to a later thread; or one of these two.
+constexpr size_t kUnattached = SIZE_MAX;
+constexpr size_t kEnded = SIZE_MAX - 1;
 extern NZ_THREAD_LOCAL size_t index;
+
+NZ_INLINE bool has_cache() { return index < kEnded; }
 
 void start(Heap& default_heap);
 

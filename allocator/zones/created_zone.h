@@ -28,7 +28,8 @@ NZ_INLINE void* try_malloc_in(const Zone& zone, size_t size) {
 }
 
 NZ_INLINE ThreadCache* plain_cache_of(const Slab* slab) {
-  return slab ? plain_cache_of(*static_cast<Zone*>(slab->magazine()->heap())) : nullptr;
+  return slab && slab->is_whole() ? plain_cache_of(*static_cast<Zone*>(slab->magazine()->heap()))
+                                  : nullptr;
 }
 
 NZ_INLINE bool try_free_in_any_zone(void* pointer) {

@@ -28,7 +28,8 @@ SizeClass helper_class_for(const Zone& zone, const Request& request) {
   const size_t size = align_up(std::max<size_t>(request.size, 1), request.alignment);
   if (size <= kLargestSlabBlock) return helper_class(size);
   const bool cached = size <= kLargestCachedRun && request.alignment <= kPageSize;
-  return cached && !request.growing ? helper_class(size) : kNoClass;
+  return cached && !request.growing && !fill_history::is_usually_filled(size) ? helper_class(size)
+                                                                              : kNoClass;
 }
 
 Run* helper_create_run(Zone& zone, const RunRequest& request) {
@@ -46,9 +47,11 @@ void* helper_malloc(Zone& zone, const Request& request) {
                  ? take_run(zone, size_class)
                  : helper_create_run(zone, {.size = std::max<size_t>(request.size, 1),
                                             .alignment = std::max(request.alignment, kPageSize),
-                                            .growing = request.growing});
+                                            .growing = request.growing,
+                                            .zeroed = request.zeroed});
   if (run == nullptr) return nullptr;
   run->is_free = false;
+  run->size = align_up(std::max<size_t>(request.size, 1), kPageSize);
   if (request.zeroed) run->clear(request.size);
   run->is_zero = false;
   return run->block();

@@ -25,7 +25,8 @@ Block find_in_slab(const Slab& slab, void* pointer) {
       !is_multiple(address_of(pointer), kDivisibilityKeys[size_class])) {
     return {State::kInvalid, pointer};
   }
-  if (!slab.holds(pointer) || free_mark::is_set(pointer)) return {State::kFreed, pointer};
+  if (!slab.holds(pointer) || !slab.is_marked_if_free(pointer) || free_mark::is_set(pointer))
+    return {State::kFreed, pointer};
   return {State::kLive, pointer, zone_of(magazine), class_size(size_class), size_class};
 }
 
@@ -142,7 +143,7 @@ void* direct::reallocate(const Block& block, size_t size) {
 
 size_t direct::good_size(const Zone& zone, const Request& request) {
   const SizeClass size_class = helper_class_for(zone, request);
-  if (size_class != kNoClass) return class_size(size_class);
+  if (size_class != kNoClass && !is_run_class(size_class)) return class_size(size_class);
   return align_up(std::max<size_t>(request.size, 1), kPageSize);
 }
 
@@ -157,6 +158,7 @@ size_t relieve_pressure(Zone* only) {
   for_one_or_each_zone(only, [&](Zone& zone) {
     threads::flush(zone);
     zone.trim();
+    zone.release_trapped(true);
     if (zone.purgeable) purge(zone, purged);
   });
   page_heap::release_all();

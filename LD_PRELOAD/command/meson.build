@@ -20,6 +20,7 @@ comparison_dep = declare_dependency(
   dependencies: command_deps,
   link_with: static_library('comparison',
     'engine/allocators.cpp',
+    'engine/bar_chart.cpp',
     'engine/comparison.cpp',
     'engine/comparison_json.cpp',
     'engine/process.cpp',
@@ -28,6 +29,29 @@ comparison_dep = declare_dependency(
     'support/environment.cpp',
     'support/files.cpp',
     'support/installation.cpp',
+    'support/program.cpp',
+    'support/svg.cpp',
     'support/text.cpp',
     dependencies: command_deps,
     override_options: tool_options))
+
+profile_dep = declare_dependency(
+  dependencies: comparison_dep,
+  link_with: static_library('profile',
+    'profile/debug_info.cpp',
+    'profile/flame_graph.cpp',
+    'profile/heap_profile.cpp',
+    'profile/listings.cpp',
+    'profile/stacks.cpp',
+    dependencies: comparison_dep,
+    override_options: tool_options))
+
+nanozone_command = executable('nanozone',
+  'main.cpp',
+  'subcommands/compare.cpp',
+  'subcommands/report.cpp',
+  'subcommands/run.cpp',
+  'subcommands/supervisor.cpp',
+  dependencies: profile_dep,
+  override_options: tool_options,
+  install: true)

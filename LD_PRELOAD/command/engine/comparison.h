@@ -39,6 +39,7 @@ struct Series {
   std::string caveat;           // it served only some of the job's processes
 
   bool measured() const { return !samples.empty(); }
+  const std::string& note() const { return measured() ? caveat : problem; }
   Estimate estimate_of(Metric metric) const;
   // Of the ratios within each round, which cancels the machine's drift.
   Estimate ratio_to(const Series& other, Metric metric) const;

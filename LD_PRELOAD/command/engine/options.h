@@ -7,6 +7,10 @@
 
 namespace nanozone::command {
 
+inline std::string names_a_file(const std::string& path) {
+  return path.empty() ? "needs a file name" : "";
+}
+
 inline void add_comparison_options(CLI::App& app, ComparisonRequest& request) {
   constexpr unsigned kMostRuns = 100000;
   app.add_option("-n,--runs", request.plan.runs, "Timed runs under each allocator")
@@ -26,8 +30,10 @@ inline void add_comparison_options(CLI::App& app, ComparisonRequest& request) {
   app.add_flag_callback(
       "--no-huge-pages", [&request] { request.plan.huge_pages = false; },
       "Deny the runs transparent huge pages");
-  app.add_option("--json", request.json_path, "Write every sample as JSON")->type_name("FILE");
-  app.add_option("--svg", request.svg_path, "Draw a chart")->type_name("FILE");
+  app.add_option("--json", request.json_path, "Write every sample as JSON")
+      ->type_name("FILE")
+      ->check(names_a_file);
+  app.add_option("--svg", request.svg_path, "Draw a chart")->type_name("FILE")->check(names_a_file);
 }
 
 }  // namespace nanozone::command

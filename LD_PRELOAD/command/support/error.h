@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <cerrno>
 #include <cstdio>
+#include <cstring>
 #include <stdexcept>
 #include <string>
 
@@ -29,6 +31,22 @@ template <typename... Args>
 void warn(fmt::format_string<Args...> format, Args&&... args) {
   const std::string line = "nanozone: " + fmt::format(format, std::forward<Args>(args)...) + "\n";
   std::fputs(line.c_str(), stderr);
+}
+
+// The body of a main function: reports what it throws, and output that could not be written.
+template <typename Body>
+int exit_status_of(Body body) {
+  try {
+    const int status = body();
+    if (std::fflush(stdout) != 0) fail("cannot write the output: {}", std::strerror(errno));
+    return status;
+  } catch (const Error& error) {
+    warn("{}", error.what());
+    return error.status;
+  } catch (const std::exception& error) {
+    warn("{}", error.what());
+    return kOwnFailure;
+  }
 }
 
 }  // namespace nanozone::command

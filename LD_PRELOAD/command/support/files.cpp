@@ -13,23 +13,13 @@
 namespace nanozone::command {
 namespace {
 
+namespace fs = std::filesystem;
+
 [[noreturn]] void fail_on(const char* action, const std::string& path, int error = errno) {
   fail("cannot {} {}: {}", action, path, std::strerror(error));
 }
 
 }  // namespace
-
-std::string read_file(const std::string& path) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
-  if (!file) fail_on("read", path);
-  std::string contents;
-  char buffer[BUFSIZ];
-  while (const size_t count = std::fread(buffer, 1, sizeof buffer, file.get())) {
-    contents.append(buffer, count);
-  }
-  if (std::ferror(file.get())) fail_on("read", path);
-  return contents;
-}
 
 void write_file(const std::string& path, std::string_view contents) {
   FILE* file = std::fopen(path.c_str(), "we");
@@ -39,7 +29,6 @@ void write_file(const std::string& path, std::string_view contents) {
 }
 
 void require_writable(const std::string& path) {
-  namespace fs = std::filesystem;
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) fail_on("write", path, EISDIR);
   const fs::path target =
@@ -63,6 +52,16 @@ std::string ScratchFile::contents(size_t limit) const {
     fail_on("read", "a temporary file");
   }
   return text;
+}
+
+ScratchFolder::ScratchFolder()
+    : path_(fs::absolute(fs::temp_directory_path()) / "nanozone-XXXXXX") {
+  if (!mkdtemp(path_.data())) fail_on("create", path_);
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
 }
 
 }  // namespace nanozone::command

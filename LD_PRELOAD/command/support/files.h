@@ -7,7 +7,6 @@
 
 namespace nanozone::command {
 
-std::string read_file(const std::string& path);
 void write_file(const std::string& path, std::string_view contents);
 
 // Lets a long job fail at its start instead of losing its result. Changes nothing.
@@ -25,6 +24,18 @@ class ScratchFile {
 
  private:
   std::unique_ptr<FILE, int (*)(FILE*)> file_;
+};
+
+// A private folder that goes, with its contents, when this object does.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
 };
 
 }  // namespace nanozone::command

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <clocale>
+#include <cmath>
 #include <cwchar>
 #include <cwctype>
 #include <initializer_list>
+#include <regex>
 
 namespace nanozone::command {
 namespace {
@@ -38,6 +40,21 @@ std::string format_seconds(double seconds) {
 
 std::string format_bytes(double bytes) {
   return format_scaled(bytes, 1024, {"B", "KiB", "MiB", "GiB", "TiB"});
+}
+
+std::optional<uint64_t> parse_size(std::string_view text) {
+  static const std::regex pattern(R"(\s*(\d{1,20}(?:\.\d{1,20})?)\s*(?:([kmgt])(?:i?b?)|b)?\s*)",
+                                  std::regex::icase);
+  std::match_results<std::string_view::const_iterator> parts;
+  if (text.size() > 64 || !std::regex_match(text.begin(), text.end(), parts, pattern))
+    return std::nullopt;
+  const size_t unit =
+      parts[2].matched
+          ? std::string_view("bkmgt").find(static_cast<char>(std::tolower(*parts[2].first)))
+          : 0;
+  const double bytes = std::ldexp(std::stod(parts[1]), static_cast<int>(10 * unit));
+  if (bytes < 1 || bytes >= 0x1p63) return std::nullopt;
+  return static_cast<uint64_t>(bytes);
 }
 
 std::string printable(std::string_view text) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +14,9 @@ std::vector<std::string> split(std::string_view text, std::string_view separator
 // Three significant digits and a unit: "1.50 ms", "12.3 MiB".
 std::string format_seconds(double seconds);
 std::string format_bytes(double bytes);
+
+// "512M", "2 GiB", "1.5g", "4096": units are powers of 1024. Nothing unless it is 1 byte or more.
+std::optional<uint64_t> parse_size(std::string_view text);
 
 // Valid UTF-8 without control characters: whatever is not becomes '?'.
 std::string printable(std::string_view text);

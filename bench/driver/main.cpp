@@ -1,6 +1,7 @@
 // The program behind scripts/bench. See docs/benchmarks.md.
 #include <algorithm>
 
+#include "charts.h"
 #include "engine/options.h"
 #include "suites.h"
 #include "support/error.h"
@@ -28,13 +29,14 @@ const Suite& find_suite(const std::string& name) {
 
 std::vector<Job> choose_jobs(const Suite& suite, const Request& request) {
   std::vector<Job> jobs = suite.jobs(suite, request.quick);
-  if (request.filters.empty()) return jobs;
   std::erase_if(jobs, [&](const Job& job) {
-    return std::none_of(request.filters.begin(), request.filters.end(), [&](const auto& filter) {
-      return job.name.find(filter) != std::string::npos;
-    });
+    return !request.filters.empty() &&
+           std::none_of(request.filters.begin(), request.filters.end(), [&](const auto& filter) {
+             return job.name.find(filter) != std::string::npos;
+           });
   });
-  if (jobs.empty()) fail("the filter matches nothing in {}; --list shows the names", suite.name);
+  if (jobs.empty())
+    fail("nothing in {} is left to run; --list without a filter shows the names", suite.name);
   return jobs;
 }
 
@@ -48,12 +50,21 @@ int run_suite(const Suite& suite, const Request& request) {
   }
   request.require_writable_outputs();
   Comparison comparison{choose_allocators(request.choice), jobs, request.plan};
+  if (suite.arrange) suite.arrange(comparison.allocators);
   comparison.run();
   const Scores scores(comparison, suite.baseline);
-  fmt::print("{}\nPeak RSS in MiB\n{}\n{}\n{}", run_notes(comparison), memory_table(scores),
-             speed_table(scores), "");
-  if (!request.json_path.empty())
+  fmt::print("{}", run_notes(comparison));
+  if (suite.subject == Subject::kTimeAndMemory)
+    fmt::print("\nPeak RSS in MiB\n{}", memory_table(scores));
+  if (suite.subject == Subject::kMemory) {
+    fmt::print("\nResident MiB\n{}", memory_table(scores));
+  } else {
+    fmt::print("\n{}", speed_table(scores));
+  }
+  if (!request.json_path.empty()) {
     write_file(request.json_path, comparison.to_json(scores.baseline));
+  }
+  if (!request.svg_path.empty()) write_file(request.svg_path, draw_chart(suite, scores));
   return comparison.has_problems();
 }
 
@@ -71,14 +82,14 @@ int run(int argc, char** argv) {
       ->type_name("TEXT,TEXT")
       ->delimiter(',')
       ->allow_extra_args(false);
-  app.add_flag("-q,--quick", request.quick, "Shorter jobs and 3 runs instead of 7");
+  app.add_flag("-q,--quick", request.quick, "Shorter jobs and fewer runs");
   app.add_flag("--list", request.list, "Print each job's name and command");
   add_comparison_options(app, request);
   app.footer(describe_suites());
   CLI11_PARSE(app, argc, argv);
 
   const Suite& suite = find_suite(request.suite);
-  if (app.count("--runs") == 0) request.plan.runs = request.quick ? 3 : 7;
+  if (app.count("--runs") == 0) request.plan.runs = request.quick ? suite.quick_runs : suite.runs;
   if (app.count("--warmups") == 0) request.plan.warmups = suite.warmups;
   request.plan.warm_bytes = size_t{request.quick ? 128U : 1024U} << 20;
   return run_suite(suite, request);
@@ -88,10 +99,5 @@ int run(int argc, char** argv) {
 }  // namespace nanozone::bench
 
 int main(int argc, char** argv) {
-  try {
-    return nanozone::bench::run(argc, argv);
-  } catch (const std::exception& error) {
-    nanozone::command::warn("{}", error.what());
-    return nanozone::command::kOwnFailure;
-  }
+  return nanozone::command::exit_status_of([&] { return nanozone::bench::run(argc, argv); });
 }

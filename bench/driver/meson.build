@@ -1,9 +1,14 @@
+footprint_program = get_variable('footprint', [])
 bench_driver = executable('bench',
-  'main.cpp', 'scores.cpp', 'suites.cpp', 'tables.cpp',
-  cpp_args: '-DBENCH_WORKLOADS="@0@"'.format(bench_workloads.full_path()),
+  'charts.cpp', 'main.cpp', 'programs.cpp', 'scores.cpp', 'suites.cpp', 'tables.cpp',
+  cpp_args: [
+    '-DBENCH_SOURCES="@0@"'.format(meson.project_source_root() / 'bench'),
+    '-DBENCH_WORKLOADS="@0@"'.format(bench_workloads.full_path()),
+    '-DBENCH_FOOTPRINT="@0@"'.format(is_variable('footprint') ? footprint.full_path() : ''),
+  ],
   dependencies: comparison_dep,
   override_options: tool_options)
 
 # Everything that scripts/bench needs.
-alias_target('bench-programs', bench_driver, bench_workloads, malloc_probe,
+alias_target('bench-programs', bench_driver, bench_workloads, malloc_probe, footprint_program,
   get_variable('nanozone_shared', []))

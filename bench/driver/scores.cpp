@@ -1,7 +1,5 @@
 #include "scores.h"
 
-#include <map>
-
 namespace nanozone::bench {
 
 using namespace command;
@@ -13,9 +11,15 @@ Scores::Scores(const Comparison& results, const std::string& baseline_name) : co
   }
 }
 
-std::string Scores::kind(size_t job) const {
-  const std::string& job_name = comparison.jobs[job].name;
-  return job_name.substr(0, job_name.find('/'));
+std::vector<Scores::Kind> Scores::kinds() const {
+  std::vector<Kind> found;
+  for (size_t job = 0; job < comparison.jobs.size(); ++job) {
+    const std::string& job_name = comparison.jobs[job].name;
+    const std::string kind = job_name.substr(0, job_name.find('/'));
+    if (found.empty() || found.back().name != kind) found.push_back({kind, {}});
+    found.back().jobs.push_back(job);
+  }
+  return found;
 }
 
 std::optional<double> Scores::ratio(size_t job, size_t numerator, size_t denominator,
@@ -27,16 +31,17 @@ std::optional<double> Scores::ratio(size_t job, size_t numerator, size_t denomin
 
 std::optional<double> Scores::mean_ratio(size_t numerator, size_t denominator, Metric metric,
                                          const std::string& only_kind) const {
-  std::map<std::string, std::vector<double>> kinds;
-  for (size_t job = 0; job < comparison.jobs.size(); ++job) {
-    if (!only_kind.empty() && kind(job) != only_kind) continue;
-    const auto value = ratio(job, numerator, denominator, metric);
-    if (!value) return std::nullopt;
-    kinds[kind(job)].push_back(*value);
-  }
   std::vector<double> means;
-  means.reserve(kinds.size());
-  for (const auto& entry : kinds) means.push_back(geometric_mean(entry.second));
+  for (const Kind& kind : kinds()) {
+    if (!only_kind.empty() && kind.name != only_kind) continue;
+    std::vector<double> ratios;
+    for (const size_t job : kind.jobs) {
+      const auto value = ratio(job, numerator, denominator, metric);
+      if (!value) return std::nullopt;
+      ratios.push_back(*value);
+    }
+    means.push_back(geometric_mean(ratios));
+  }
   return geometric_mean(means);
 }
 

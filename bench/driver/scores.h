@@ -17,7 +17,12 @@ class Scores {
   std::optional<size_t> subject;  // nanozone
 
   const std::string& name(size_t allocator) const { return comparison.allocators[allocator].name; }
-  std::string kind(size_t job) const;
+
+  struct Kind {
+    std::string name;
+    std::vector<size_t> jobs;
+  };
+  std::vector<Kind> kinds() const;
 
   // The median of `numerator`'s figure over `denominator`'s. Nothing unless both were measured.
   std::optional<double> ratio(size_t job, size_t numerator, size_t denominator,

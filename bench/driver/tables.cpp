@@ -84,9 +84,9 @@ std::string run_notes(const Comparison& comparison) {
     for (size_t job = 0; job < comparison.jobs.size(); ++job) {
       const Series& series = comparison.series[job][i];
       served |= series.measured();
-      if (const std::string& note = series.measured() ? series.caveat : series.problem;
-          !note.empty()) {
-        problems += fmt::format("{}, {}: {}\n", allocator.name, comparison.jobs[job].name, note);
+      if (!series.note().empty()) {
+        problems +=
+            fmt::format("{}, {}: {}\n", allocator.name, comparison.jobs[job].name, series.note());
       }
     }
     if (served) table.add({allocator.name, allocator.library});

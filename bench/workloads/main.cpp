@@ -10,8 +10,13 @@ int length = 1;
 
 }  // namespace
 
+bool is_quick_run() { return length == 1; }
+
 void add(const std::string& name, int passes, const std::function<void(State&)>& body) {
-  benchmark::RegisterBenchmark(name.c_str(), body)->Iterations(passes * length)->UseRealTime();
+  auto* workload = benchmark::RegisterBenchmark(name.c_str(), body);
+  workload->UseRealTime()->MeasureProcessCPUTime();
+  passes == kUntilTimeIsUp ? workload->MinTime(0.003 * length)
+                           : workload->Iterations(passes * length);
 }
 
 }  // namespace nanozone::bench
@@ -27,5 +32,8 @@ int main(int argc, char** argv) {
   add_call_workloads();
   add_structure_workloads();
   add_thread_workloads();
+  add_zone_workloads();
+  add_start_workloads();
+  add_sweep_workloads();
   return benchmark::RunSpecifiedBenchmarks() == 0;
 }

@@ -115,6 +115,12 @@ void add_thread_workloads() {
   add("speed/short-threads/8-4K", 6, short_threads);
   add("speed/crowd/private", 3, [=](State& s) { crowd(s, many, 8192, {8, kKiB}, false); });
   add("speed/crowd/migrating", 3, [=](State& s) { crowd(s, many, 8192, {8, kKiB}, true); });
+  for (size_t threads = 1; threads <= 256; threads *= 2) {
+    add("scaling/threads/" + std::to_string(threads),
+        static_cast<int>(std::max<size_t>(64 / threads, 1)), [=](State& s) {
+          crowd(s, threads, 32768, {8, kKiB}, false);
+        });
+  }
 }
 
 }  // namespace nanozone::bench

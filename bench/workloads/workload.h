@@ -1,5 +1,5 @@
 // What every workload is made of. A workload does the same calls under every allocator: its
-// random choices are drawn beforehand from a fixed seed, and its length is fixed.
+// random choices are drawn beforehand from a fixed seed.
 #pragma once
 
 #include <benchmark/benchmark.h>
@@ -23,12 +23,20 @@ constexpr size_t kGiB = 1024 * kMiB;
 
 using benchmark::State;
 
+// For sweeps, whose cost per pass spans too many orders of magnitude for a fixed count.
+constexpr int kUntilTimeIsUp = 0;
+
+bool is_quick_run();
+
 // `name` is SUITE/KIND/CASE. `passes` is its length in a quick run.
 void add(const std::string& name, int passes, const std::function<void(State&)>& body);
 
 void add_call_workloads();
+void add_start_workloads();
 void add_structure_workloads();
+void add_sweep_workloads();
 void add_thread_workloads();
+void add_zone_workloads();
 
 // Times `pass`, which does `operations` of whatever the workload counts, after one untimed pass.
 template <typename Pass>

@@ -11,4 +11,9 @@ bench_driver = executable('bench',
 
 # Everything that scripts/bench needs.
 alias_target('bench-programs', bench_driver, bench_workloads, malloc_probe, footprint_program,
-  get_variable('nanozone_shared', []))
+  nanozone_shared)
+
+if is_variable('command_tests')
+  test('bench', find_program(meson.project_source_root() / 'tests/command/bench.sh'),
+    args: [nanozone_command, bench_driver, bench_workloads], kwargs: command_tests)
+endif

@@ -40,3 +40,16 @@ configure() {
   shift
   [[ -f $directory/build.ninja ]] || meson setup "$directory" "$root" "$@" >&2 </dev/null
 }
+
+# build_quietly TARGET FOLDER [MESON OPTION...]: builds TARGET in build/, and speaks only of failure.
+# If build/ was set up before the packages for FOLDER were there, it is set up again with the options.
+build_quietly() {
+  local target=$1 folder=$2 log
+  shift 2
+  if [[ ! -d $root/build/$folder ]]; then
+    echo "nanozone: building in $root/build" >&2
+    [[ ! -f $root/build/build.ninja ]] || set -- --reconfigure "$@"
+    log=$(meson setup "$root/build" "$root" "$@" 2>&1 </dev/null) || { echo "$log" >&2; exit 125; }
+  fi
+  log=$(ninja -C "$root/build" "$target" 2>&1 </dev/null) || { echo "$log" >&2; exit 125; }
+}

@@ -55,3 +55,9 @@ nanozone_command = executable('nanozone',
   dependencies: profile_dep,
   override_options: tool_options,
   install: true)
+
+# Everything that scripts/run needs.
+alias_target('command-programs', nanozone_command, malloc_probe, nanozone_shared)
+
+install_man('man/nanozone.1', 'man/nanozone-compare.1', 'man/nanozone-report.1',
+  'man/nanozone-run.1')

@@ -66,7 +66,7 @@ std::vector<Job> program_jobs(const Suite&, bool quick) {
         records}},
       {"g++",
        {"g++", "-std=c++20", quick ? "-O0" : "-O2", "-S", "-o-",
-        BENCH_SOURCES "/workloads/structures.cpp"}},
+        inputs + "../workloads/structures.cpp"}},
       {"sqlite3",
        {"sqlite3", "-bail", ":memory:", ".parameter set :rows " + count(60000),
         ".read '" + inputs + "events.sql'"}},

@@ -14,10 +14,32 @@ namespace {
 using Dlopen = void*(const char*, int) noexcept;
 
 void redirect_glibc() {
-  constexpr const char* kNames[] = {
-      "malloc",        "free",   "calloc",  "realloc",      "memalign",    "posix_memalign",
-      "aligned_alloc", "valloc", "pvalloc", "reallocarray", "malloc_trim", "malloc_usable_size"};
-  const nz::LoadedLibrary libc = nz::glibc();
+  constexpr const char* kNames[] = {"malloc",
+                                    "free",
+                                    "calloc",
+                                    "realloc",
+                                    "memalign",
+                                    "posix_memalign",
+                                    "aligned_alloc",
+                                    "valloc",
+                                    "pvalloc",
+                                    "reallocarray",
+                                    "malloc_trim",
+                                    "malloc_usable_size",
+                                    "mallopt",
+                                    "mallinfo",
+                                    "mallinfo2",
+                                    "malloc_stats",
+                                    "malloc_info",
+                                    "cfree",
+                                    "__libc_malloc",
+                                    "__libc_free",
+                                    "__libc_calloc",
+                                    "__libc_realloc",
+                                    "__libc_memalign",
+                                    "free_sized",
+                                    "free_aligned_sized"};
+  const nz::LoadedLibrary& libc = nz::glibc();
   const nz::LoadedLibrary ours = nz::LoadedLibrary::defining("malloc_default_purgeable_zone");
   for (const char* name : kNames) {
     if (const void* replacement = ours.address_of(name)) libc.redirect(name, replacement);

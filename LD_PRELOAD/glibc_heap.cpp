@@ -29,7 +29,16 @@ struct ArenaHeap {
   size_t accessible_size;
 };
 
-constinit uintptr_t first_break = 0;
+// Found at start-up: a search takes a lock that a forked child may inherit held, and the wrapper of
+// dlopen may later point these names at us.
+struct Glibc {
+  LoadedLibrary library;
+  uintptr_t first_break = 0;
+  void (*free)(void*) = nullptr;
+  void* (*realloc)(void*, size_t) = nullptr;
+  struct mallinfo2 (*summarize)() = nullptr;
+};
+constinit Glibc original;
 
 Range arena_heap_around(uintptr_t address) {
   const uintptr_t start = align_down(address, kArenaHeapSize);
@@ -43,16 +52,10 @@ Range arena_heap_around(uintptr_t address) {
   return plausible ? Range{start, heap.size} : Range{};
 }
 
-struct mallinfo2 glibc_summary() {
-  using Summary = struct mallinfo2;
-  const auto summarize = glibc().function<Summary()>("mallinfo2");
-  return summarize ? summarize() : Summary{};
-}
-
 // When the break cannot move, the main arena goes on in mappings. Its chunks lead from one to the
 // next, up to a page's end: there lies the arena's top chunk, or the fence that replaced it.
 Range main_arena_mapping_from(uintptr_t start) {
-  const struct mallinfo2 summary = glibc_summary();
+  const struct mallinfo2 summary = original.summarize();
   for (uintptr_t at = start; at - start < summary.arena && os::is_readable(at);) {
     const size_t word = pointer_to<Chunk>(at)->size_and_flags;
     const size_t size = word & ~kPreviousInUse;
@@ -66,7 +69,7 @@ Range main_arena_mapping_from(uintptr_t start) {
 
 Range heap_around(uintptr_t start, bool in_other_arena) {
   if (in_other_arena) return arena_heap_around(start);
-  const Range below_break{first_break, address_of(sbrk(0)) - first_break};
+  const Range below_break{original.first_break, address_of(sbrk(0)) - original.first_break};
   return start - below_break.start < below_break.bytes ? below_break
                                                        : main_arena_mapping_from(start);
 }
@@ -82,7 +85,7 @@ size_t size_in_glibc(malloc_zone_t* /*zone*/, const void* pointer) {
         ((start - chunk.previous_size) | (start + size)) % os::page_size() == 0;
     const bool plausible = chunk.size_and_flags % 8 == kIsMapped && whole_pages &&
                            os::is_readable(start - chunk.previous_size) &&
-                           os::is_readable(start + size - 1) && size <= glibc_summary().hblkhd;
+                           os::is_readable(start + size - 1) && size <= original.summarize().hblkhd;
     return plausible ? size - kHeader : 0;
   }
   const Range heap = heap_around(start, (chunk.size_and_flags & kInOtherArena) != 0);
@@ -91,35 +94,28 @@ size_t size_in_glibc(malloc_zone_t* /*zone*/, const void* pointer) {
   return in_use ? size - sizeof chunk.size_and_flags : 0;
 }
 
-// By their second names, which the wrapper of dlopen leaves alone.
-void free_in_glibc(malloc_zone_t* /*zone*/, void* pointer) {
-  glibc().function<void(void*)>("__libc_free")(pointer);
-}
-
-void* realloc_in_glibc(malloc_zone_t* /*zone*/, void* pointer, size_t size) {
-  return glibc().function<void*(void*, size_t)>("__libc_realloc")(pointer, size);
-}
-
-size_t size_if_glibc_is_loaded(malloc_zone_t* zone, const void* pointer) {
-  return glibc().address_of("__libc_free") ? size_in_glibc(zone, pointer) : 0;
-}
-
 constinit malloc_zone_t glibc_zone = [] {
   malloc_zone_t zone{};
-  zone.size = size_if_glibc_is_loaded;
-  zone.free = free_in_glibc;
-  zone.realloc = realloc_in_glibc;
+  zone.size = size_in_glibc;
+  zone.free = [](malloc_zone_t*, void* pointer) { original.free(pointer); };
+  zone.realloc = [](malloc_zone_t*, void* pointer, size_t size) {
+    return original.realloc(pointer, size);
+  };
   zone.zone_name = "glibc";
   return zone;
 }();
 
 }  // namespace
 
-LoadedLibrary glibc() { return LoadedLibrary::defining("gnu_get_libc_version"); }
+const LoadedLibrary& glibc() { return original.library; }
 
 void adopt_glibc_heap() {
-  first_break = address_of(sbrk(0));
-  foreign_zone = &glibc_zone;
+  const LoadedLibrary libc = LoadedLibrary::defining("gnu_get_libc_version");
+  original = {libc, address_of(sbrk(0)), libc.function<void(void*)>("__libc_free"),
+              libc.function<void*(void*, size_t)>("__libc_realloc"),
+              libc.function<struct mallinfo2()>("mallinfo2")};
+  // A static program has no other heap.
+  if (original.summarize != nullptr) foreign_zone = &glibc_zone;
 }
 
 }  // namespace nz

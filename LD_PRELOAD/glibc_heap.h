@@ -5,7 +5,7 @@
 
 namespace nz {
 
-LoadedLibrary glibc();
+const LoadedLibrary& glibc();
 
 // From now on free, realloc and malloc_usable_size pass such blocks to glibc.
 void adopt_glibc_heap();

@@ -10,6 +10,7 @@ namespace nz {
 // never allocates, so it works when memory has run out.
 class LoadedLibrary {
  public:
+  constexpr LoadedLibrary() = default;
   // The first one that defines the symbol.
   static LoadedLibrary defining(const char* name);
 
@@ -24,7 +25,6 @@ class LoadedLibrary {
   void redirect(const char* name, const void* replacement) const;
 
  private:
-  LoadedLibrary() = default;
   explicit LoadedLibrary(const dl_phdr_info& info);
   ElfW(Sym) * find(const char* name) const;
 

@@ -15,10 +15,18 @@ using std::nothrow_t;
 
 namespace {
 
+constexpr char kMarkOfCxxLibrary[] = "_ZSt15get_new_handlerv";
+
+// Only for a program that replaces new, where every nothrow call comes this way: a search takes a
+// lock that a forked child may inherit held.
+constinit LoadedLibrary cxx_library_at_start_up;
+
 template <typename... Rest>
 [[gnu::cold, gnu::noinline]] void* in_cxx_library(const char* mangled_name, size_t size,
                                                   Rest... rest) {
-  const LoadedLibrary library = LoadedLibrary::defining("_ZSt15get_new_handlerv");
+  const LoadedLibrary library = cxx_library_at_start_up.address_of(mangled_name)
+                                    ? cxx_library_at_start_up
+                                    : LoadedLibrary::defining(kMarkOfCxxLibrary);
   if (auto* function = library.function<void*(size_t, Rest...)>(mangled_name)) {
     // Some versions round the size up without a check for overflow.
     return function(std::min<size_t>(size, PTRDIFF_MAX), rest...);
@@ -90,6 +98,18 @@ NZ_INLINE bool aligned_new_is_ours() {
   return bound < AlignedNew, operator new> == nanozone_new_aligned;
 }
 
+bool array_new_is_ours() {
+  return new_is_ours() && bound < New, operator new[]> == nanozone_new_array;
+}
+bool aligned_array_new_is_ours() {
+  return aligned_new_is_ours() && bound < AlignedNew, operator new[]> == nanozone_new_array_aligned;
+}
+
+[[gnu::constructor]] void find_cxx_library_if_needed() {
+  if (array_new_is_ours() && aligned_array_new_is_ours()) return;
+  cxx_library_at_start_up = LoadedLibrary::defining(kMarkOfCxxLibrary);
+}
+
 NZ_INLINE void delete_one(void* pointer) {
   if (bound < Delete, operator delete> != nanozone_delete) [[unlikely]] {
     return bound < Delete, operator delete>(pointer);
@@ -130,16 +150,14 @@ void* operator new(size_t size, const nothrow_t&) noexcept {
   return new_or_null("_ZnwmRKSt9nothrow_t", new_is_ours(), size);
 }
 void* operator new[](size_t size, const nothrow_t&) noexcept {
-  const bool is_ours = new_is_ours() && bound < New, operator new[]> == nanozone_new_array;
-  return new_or_null("_ZnamRKSt9nothrow_t", is_ours, size);
+  return new_or_null("_ZnamRKSt9nothrow_t", array_new_is_ours(), size);
 }
 void* operator new(size_t size, align_val_t alignment, const nothrow_t&) noexcept {
   return new_or_null("_ZnwmSt11align_val_tRKSt9nothrow_t", aligned_new_is_ours(), size, alignment);
 }
 void* operator new[](size_t size, align_val_t alignment, const nothrow_t&) noexcept {
-  const bool is_ours = aligned_new_is_ours() && bound < AlignedNew, operator new[]> ==
-      nanozone_new_array_aligned;
-  return new_or_null("_ZnamSt11align_val_tRKSt9nothrow_t", is_ours, size, alignment);
+  return new_or_null("_ZnamSt11align_val_tRKSt9nothrow_t", aligned_array_new_is_ours(), size,
+                     alignment);
 }
 
 void operator delete(void* pointer, size_t) noexcept { delete_one(pointer); }

@@ -12,18 +12,32 @@ class Allowance {
  public:
   static constexpr size_t kBase = 9 * MiB;
   // What experience may add for a heap that has been freed entirely.
-  static constexpr size_t kMostLearned = 44 * MiB;
+  static constexpr size_t kMostLearned = 48 * MiB;
 
   size_t bytes(size_t live) const {
     return kBase + live / 8 + std::min(learned_, kMostLearned + live);
   }
 
-  void note_release(size_t bytes) { released_ += bytes; }
+  // In a swing far larger than the allowance, keeping that much gains little, so it fades.
+  void note_release(size_t bytes, size_t live) {
+    released_ += bytes;
+    learned_ = subtract_or_zero(std::min(learned_, kMostLearned + live), bytes / 4);
+  }
+
+  void note_free(size_t bytes) { fresh_streak_ = subtract_or_zero(fresh_streak_, bytes); }
+
+  // True, once, when the heap has grown so far past what is kept that this must be unusable.
+  bool has_outgrown_kept_memory() {
+    if (fresh_streak_ < 64 * MiB) return false;
+    fresh_streak_ = 0;
+    return true;
+  }
 
   // `fresh` of the `bytes` were not resident; `kept` free bytes remain so.
   void note_allocation(size_t bytes, size_t fresh, size_t kept) {
     const size_t regretted = std::min(fresh, released_);
     released_ -= regretted;
+    fresh_streak_ += fresh;
     // Twice, since a release goes well below the allowance.
     learned_ += 2 * regretted;
     least_kept_ = std::min(least_kept_, kept);
@@ -42,6 +56,7 @@ class Allowance {
 
   size_t learned_ = 0;
   size_t released_ = 0;
+  size_t fresh_streak_ = 0;
   size_t period_bytes_ = 0;
   size_t least_kept_ = 0;
 };

@@ -29,6 +29,8 @@ class PageHeap {
     if (pages.start == 0) pages = take_clean(request);
     if (pages.start == 0) return {};
     used_ += request.bytes;
+    if (allowance_.has_outgrown_kept_memory())
+      release_down_to(std::max(least_allowance, Allowance::kBase));
     return pages;
   }
 
@@ -41,24 +43,28 @@ class PageHeap {
 
   bool free(Range range) {
     used_ -= range.bytes;
+    allowance_.note_free(range.bytes);
     add_free(range, kDirty, false);
     const size_t allowed =
         std::max(least_allowance,
                  options.space_efficient ? kSpaceEfficientAllowance : allowance_.bytes(used_));
     if (spans_.bytes(kDirty) <= allowed) return false;
     // Well below the allowance, so that releases are few and large.
-    allowance_.note_release(release_down_to(allowed - allowed / 4));
+    const size_t released = release_down_to(allowed - allowed / 4);
+    allowance_.note_release(released, used_);
     return true;
   }
 
-  size_t release_all() {
+  void release_all() {
     retire_nursery();
-    const size_t released = release_down_to(0);
+    release_down_to(0);
     allowance_.forget();
+  }
+
+  void unmap_all() {
     while (FreeSpan* span = spans_.find(kClean, kChunkSize, kChunkSize)) {
       if (!unmap_chunks_of(span)) break;
     }
-    return released;
   }
 
   void withdraw_advice(Range range) { advice_.withdraw(range); }
@@ -288,9 +294,14 @@ bool discard(Range range) {
   return os::release(range);
 }
 
-size_t release_all() {
+void release_all() {
   Guard guard(heap.lock);
-  return heap.release_all();
+  heap.release_all();
+}
+
+void unmap_all() {
+  Guard guard(heap.lock);
+  heap.unmap_all();
 }
 
 Statistics statistics() {

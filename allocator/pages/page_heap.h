@@ -30,8 +30,10 @@ bool allocate_at(Range range, Density density);
 bool free(Range range);
 // Gives back the pages of a range that stays in use. True if they now read as zero.
 bool discard(Range range);
-// Gives back all free memory, and its addresses where it can. Returns the bytes released.
-size_t release_all();
+// Gives back all free memory.
+void release_all();
+// Gives back the addresses of all clean chunks, however many mappings that leaves.
+void unmap_all();
 
 struct Statistics {
   size_t used;      // handed out

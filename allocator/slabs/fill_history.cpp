@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "os/memory.h"
 #include "slabs/free_mark.h"
 
 namespace nz::fill_history {
@@ -29,13 +30,22 @@ bool is_zero_page(uintptr_t page) {
   return true;
 }
 
+// Away from the ends, where stacks and headers are.
+bool all_samples(Range block, bool (*test)(uintptr_t page)) {
+  return std::ranges::all_of(std::initializer_list<size_t>{8, 3, 11, 5}, [&](size_t sixteenths) {
+    return test(align_down(block.start + block.bytes / 16 * sixteenths, kPageSize));
+  });
+}
+
 }  // namespace
 
 bool looks_filled(Range block) {
-  // Away from the ends, where stacks and headers are.
-  return std::ranges::none_of(std::initializer_list<size_t>{8, 3, 11, 5}, [&](size_t sixteenths) {
-    return is_zero_page(align_down(block.start + block.bytes / 16 * sixteenths, kPageSize));
-  });
+  return all_samples(block, [](uintptr_t page) { return !is_zero_page(page); });
+}
+
+bool looks_filled_carefully(Range block) {
+  return all_samples(block,
+                     [](uintptr_t page) { return os::is_readable(page) && !is_zero_page(page); });
 }
 
 void observe(Range block) {
@@ -44,7 +54,7 @@ void observe(Range block) {
   Magnitude& same = magnitudes[order];
   if (const unsigned to_skip = same.to_skip) {
     same.to_skip = to_skip - 1;
-  } else if (looks_filled(block)) {
+  } else if (looks_filled_carefully(block)) {
     filled_magnitudes = filled_magnitudes | uint64_t{1} << order;
     same.credit += block.bytes;
     // A growing array frees one size just after it has asked for twice that.

@@ -11,6 +11,8 @@ namespace nz::fill_history {
 
 // Reads a few pages of a block that the program has freed or is resizing.
 bool looks_filled(Range block);
+// The same, for a block in which the program may have protected some.
+bool looks_filled_carefully(Range block);
 
 // For a block that began as fresh pages and is being freed.
 void observe(Range block);

@@ -4,7 +4,7 @@
 
 namespace nz::free_mark {
 
-// The ninth bit absorbs the borrow when two addresses are subtracted.
+// The ninth bit absorbs the borrow when addresses are subtracted.
 constexpr uintptr_t kFixedBits = uintptr_t{kTopByte} << 56 | uintptr_t{1} << 55;
 
 constinit uintptr_t key = kFixedBits;

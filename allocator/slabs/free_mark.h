@@ -1,6 +1,6 @@
-// A free block of a slab holds a link, then a check word: the key less the link and the block's
-// address. A change to either word, or a copy elsewhere, breaks the sum, and nobody can forge a
-// link without the key.
+// A free block of a slab holds a link, then a check word: the key less the block's address and
+// three times the link. A change to either word, a cursor's move in both, a swap or a copy
+// elsewhere breaks the sum.
 #pragma once
 
 #include <bit>
@@ -21,7 +21,7 @@ using Word [[gnu::may_alias]] = uintptr_t;
 
 NZ_INLINE void set(void* block, const void* link) {
   // Read first: a store to a block could alias the key.
-  const uintptr_t check = key - address_of(block) - address_of(link);
+  const uintptr_t check = key - address_of(block) - 3 * address_of(link);
   static_cast<Word*>(block)[0] = address_of(link);
   static_cast<Word*>(block)[1] = check;
 }
@@ -34,7 +34,7 @@ NZ_INLINE void* link_of(const void* block) {
 
 NZ_INLINE bool is_set(const void* block) {
   const auto* words = static_cast<const Word*>(block);
-  return words[0] + words[1] + address_of(block) == key;
+  return 3 * words[0] + words[1] + address_of(block) == key;
 }
 
 // A filter for the hit path of free. One byte never stalls on the program's last store to a block.

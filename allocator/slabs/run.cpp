@@ -117,7 +117,7 @@ bool Run::resize(size_t new_size) {
     if (bytes >= kSmallestHugeBlock && pages.bytes < bytes / 8) return false;
     const Range more{pages.end(), bytes - pages.bytes};
     const bool filled =
-        size >= kSmallestToSample && fill_history::looks_filled({pages.start, size});
+        bytes >= kChunkSize && fill_history::looks_filled_carefully({pages.start, size});
     if (!page_heap::allocate_at(more, filled ? Density::kDense : Density::kSparse)) return false;
   }
   pages.bytes = bytes;

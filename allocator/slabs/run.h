@@ -10,7 +10,7 @@ class Magazine;
 
 // From this size a block is a mapping of its own, which mremap can resize, unless the program has
 // forbidden that through mallopt.
-constexpr size_t kSmallestHugeBlock = 40 * MiB;
+constexpr size_t kSmallestHugeBlock = 32 * MiB + 8 * KiB;
 NZ_HIDDEN inline constinit Relaxed<bool> huge_blocks_are_mapped = true;
 
 struct RunRequest {

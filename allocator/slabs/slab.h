@@ -38,10 +38,12 @@ class Slab {
   }
   bool is_whole() const { return released_ == 0; }
 
-  // At least this many bytes lie in resident granules that no block which is out can touch.
+  // In a thinly used slab, at least this many bytes lie in resident granules that no block which
+  // is out can touch. A fuller one is better left in its huge page.
   size_t trapped_bytes() const {
     const size_t pinned = released_count_ + out_ * granules_per_block_;
-    return carved_ == capacity_ ? subtract_or_zero(granules_, pinned) * kGranuleSize : 0;
+    const bool thin = carved_ == capacity_ && 4 * out_ <= capacity_;
+    return thin ? subtract_or_zero(granules_, pinned) * kGranuleSize : 0;
   }
   // Gives back every granule that no block which is out touches.
   void release_free_granules();

@@ -68,6 +68,8 @@ void bury_dead(size_t probes) {
 }
 
 void end_thread(void* /*value*/) {
+  // glibc can pass on the value of a dead thread, set too late, to the next on its stack.
+  if (self == nullptr) return;
   Thread& thread = *self;
   self = nullptr;
   index = kEnded;

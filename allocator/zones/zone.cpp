@@ -103,6 +103,7 @@ void* direct::allocate(Zone& zone, const Request& request) {
     return block;
   }
   relieve_pressure(nullptr);
+  page_heap::unmap_all();
   void* block = try_allocate(zone, request);
   // An interceptor has counted on the size of the class.
   return block || zone.interceptor ? block : helper_scavenge(zone, request);

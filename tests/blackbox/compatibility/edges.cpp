@@ -240,6 +240,17 @@ void realloc_of_a_partly_advised_block() {
   }
 }
 
+// glibc unmaps a block of more than 32 MiB without a look inside, so what the program did to its
+// pages ends there.
+void free_of_a_partly_protected_block() {
+  for (size_t size : {kHugeSize, 34 * kMiB}) {
+    auto* block = static_cast<char*>(valloc(size));
+    CHECK(mprotect(block + kMiB, size - 2 * kMiB, PROT_NONE) == 0);
+    free(block);
+    free(touched_block(size));
+  }
+}
+
 const Cases kCases("edges",
                    {
                        {"every-size-is-aligned", every_size_is_aligned},
@@ -258,6 +269,7 @@ const Cases kCases("edges",
                         free_keeps_errno_when_the_kernel_refuses},
                        {"usable-bytes-survive-realloc", usable_bytes_survive_realloc},
                        {"usable-bytes-do-not-overlap", usable_bytes_do_not_overlap},
+                       {"free-of-a-partly-protected-block", free_of_a_partly_protected_block},
                        {"realloc-of-a-partly-advised-block", realloc_of_a_partly_advised_block},
                    });
 

@@ -135,6 +135,10 @@ const Cases kCases("fork",
                        {"beside-new-threads",
                         [] { fork_beside([] { run_on_thread(touch_each_band); }); }},
                        {"beside-stdio", beside_stdio},
+                       {"beside-replaced-new",
+                        [] {
+                          become({built_file("replaced-new"), "fork"});
+                        }},
                        {"from-several-threads", from_several_threads},
                        {"earlier-handlers-allocate",
                         [] {

@@ -1,4 +1,5 @@
 #include <glob.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -139,6 +140,9 @@ void check_few_mappings(size_t size, size_t count) {
   }
   for (size_t i = 0; i < count; i += 2) free(blocks[i]);
   CHECK_AT_MOST(read_mappings().size(), before + 999);
+  malloc_trim(0);
+  const size_t after_trim = read_mappings().size();
+  CHECK_AT_MOST(after_trim, before + 999);
 }
 
 // Runs of small blocks are freed, long enough that whole huge pages fall empty between live ones.

@@ -77,6 +77,31 @@ void only_frees() {
   CHECK_AT_MOST(resident_bytes(), 16 * kMiB);
 }
 
+// When glibc's cache of stacks overflows, a detached thread frees an older thread's records as its
+// last act, after the key destructors. Its own stack, keys and all, then goes to a new thread.
+void detached_threads_that_never_allocate() {
+  constexpr unsigned kAtOnce = 16;
+  static pthread_barrier_t all_started;
+  pthread_barrier_init(&all_started, nullptr, kAtOnce + 1);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+  pthread_attr_setstacksize(&attributes, 8 * kMiB);
+  const auto meet = [](void*) -> void* {
+    pthread_barrier_wait(&all_started);
+    return nullptr;
+  };
+  for (int round = 0; round < 200; ++round) {
+    pthread_t thread;
+    for (unsigned i = 0; i < kAtOnce; ++i) {
+      CHECK(pthread_create(&thread, &attributes, meet, nullptr) == 0);
+    }
+    meet(nullptr);
+    while (process_status("Threads") > 1) usleep(100);
+  }
+  CHECK_AT_MOST(resident_bytes(), 16 * kMiB);
+}
+
 void smallest_stack() {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
@@ -172,21 +197,22 @@ void blocks_pass_between_threads() {
   }
 }
 
-const Cases kCases("threads",
-                   {
-                       {"key-destructors-allocate-in-every-round",
-                        [] { allocate_from_round(1, allocate_and_set_value); }},
-                       {"first-call-in-the-first-round", [] { allocate_from_round(1, set_value); }},
-                       {"first-call-in-the-last-round",
-                        [] { allocate_from_round(PTHREAD_DESTRUCTOR_ITERATIONS, set_value); }},
-                       {"free-after-the-last-round",
-                        [] { check_threads_leave_nothing(leave_libc_a_buffer); }},
-                       {"threads-that-only-free", only_frees},
-                       {"smallest-stack", smallest_stack},
-                       {"initial-exec-tls", initial_exec_tls},
-                       {"waiting-sleeps", waiting_sleeps},
-                       {"blocks-pass-between-threads", blocks_pass_between_threads},
-                   });
+const Cases kCases(
+    "threads",
+    {
+        {"key-destructors-allocate-in-every-round",
+         [] { allocate_from_round(1, allocate_and_set_value); }},
+        {"first-call-in-the-first-round", [] { allocate_from_round(1, set_value); }},
+        {"first-call-in-the-last-round",
+         [] { allocate_from_round(PTHREAD_DESTRUCTOR_ITERATIONS, set_value); }},
+        {"free-after-the-last-round", [] { check_threads_leave_nothing(leave_libc_a_buffer); }},
+        {"threads-that-only-free", only_frees},
+        {"detached-threads-that-never-allocate", detached_threads_that_never_allocate},
+        {"smallest-stack", smallest_stack},
+        {"initial-exec-tls", initial_exec_tls},
+        {"waiting-sleeps", waiting_sleeps},
+        {"blocks-pass-between-threads", blocks_pass_between_threads},
+    });
 
 }  // namespace
 }  // namespace blackbox

@@ -4,6 +4,7 @@
 //   footprint --measure NAME    prints its figure, under whatever allocator this process has
 //
 // The "table/" scenarios are the documented ones. The rest vary their sizes, orders and threads.
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -34,14 +35,6 @@ size_t barely_touched() { return rest_with_barely_touched(2900, 256 * kKiB, kGiB
 
 size_t sizes_in_turn(size_t bytes, Order order) {
   return peak_of_sizes_in_turn(bytes, {96, 256, 1000, 4096, 20000, 100000, kMiB}, order);
-}
-
-// The kernel's khugepaged can fill a released range again while the program sleeps.
-template <size_t (*Measure)()>
-size_t after_a_minute() {
-  Measure();
-  sleep(60);
-  return resident_bytes();
 }
 
 template <size_t (*Measure)()>
@@ -116,21 +109,35 @@ const Scenario kScenarios[] = {
     {"slow/tenfold/barely-touched", 640, if_memory_allows<[] {
        return rest_with_barely_touched(29000, 256 * kKiB, 10 * kGiB, false);
      }>},
-    {"slow/minute/mixed", 24, after_a_minute<mixed>},
-    {"slow/minute/cycles", 72, after_a_minute<mixed_cycles>},
-    {"slow/minute/survivors", 60, after_a_minute<survivors>},
-    {"slow/minute/parked-threads", 100, after_a_minute<parked_threads>},
-    {"slow/minute/barely-touched", 64, after_a_minute<barely_touched>},
 };
 
-double measure_mib(const Scenario& scenario) {
-  return static_cast<double>(scenario.measure()) / kMiB;
+double in_mib(size_t bytes) { return static_cast<double>(bytes) / kMiB; }
+
+void hold_to_target(const Scenario& scenario, size_t bytes) {
+  const double figure = in_mib(bytes);
+  if (figure > scenario.target) {
+    fail("%s: %.1f MiB, above the target of %g", scenario.name, figure, scenario.target);
+  }
+  dprintf(STDOUT_FILENO, "%s: %.1f MiB, target %g\n", scenario.name, figure, scenario.target);
 }
 
-void hold_to_target(const Scenario& scenario) {
-  const double figure = measure_mib(scenario);
-  if (figure > scenario.target) fail("%.1f MiB, above the target of %g", figure, scenario.target);
-  printf("%.1f MiB, target %g\n", figure, scenario.target);
+// The kernel's khugepaged can fill a released range again while the program sleeps. Each scenario
+// has a process of its own, so that they share the minute.
+void still_at_rest_after_a_minute() {
+  for (const Scenario& each : kScenarios) {
+    const auto at_rest = {mixed, mixed_cycles, survivors, parked_threads, barely_touched};
+    if (std::ranges::count(at_rest, each.measure) == 0) continue;
+    const pid_t child = fork();
+    CHECK(child >= 0);
+    if (child != 0) continue;
+    each.measure();
+    sleep(60);
+    hold_to_target(each, resident_bytes());
+    _exit(0);
+  }
+  bool all_held = true;
+  for (int status = 0; wait(&status) > 0;) all_held &= status == 0;
+  CHECK(all_held);
 }
 
 }  // namespace
@@ -146,11 +153,14 @@ int main(int argc, char** argv) {
   if (argc == 3 && command == "--measure") {
     for (const Scenario& each : kScenarios) {
       if (std::string_view(each.name) != argv[2]) continue;
-      printf("%.1f\n", measure_mib(each));
+      printf("%.1f\n", in_mib(each.measure()));
       return 0;
     }
     fail("no scenario is named %s", argv[2]);
   }
-  for (const Scenario& each : kScenarios) add_case({each.name, [&each] { hold_to_target(each); }});
+  for (const Scenario& each : kScenarios) {
+    add_case({each.name, [&each] { hold_to_target(each, each.measure()); }});
+  }
+  add_case({"slow/minute", still_at_rest_after_a_minute});
   return run_cases(argc, argv);
 }

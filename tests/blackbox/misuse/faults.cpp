@@ -148,6 +148,13 @@ constexpr Overwrite kOverwrites[] = {
     {"text", [](uintptr_t* words, void*) { words[0] = words[1] = 0x4141414141414141; }},
     {"zeros", [](uintptr_t* words, void*) { words[0] = words[1] = 0; }},
     {"live-pointer", [](uintptr_t* words, void* live) { words[0] = address_of(live); }},
+    {"swapped", [](uintptr_t* words, void*) { std::swap(words[0], words[1]); }},
+    // As a reader advances its position and lessens what remains.
+    {"cursor-moved",
+     [](uintptr_t* words, void*) {
+       words[0] += 32;
+       words[1] -= 32;
+     }},
     {"first-word-one-bit", [](uintptr_t* words, void*) { words[0] ^= 64; }},
     {"second-word-one-bit", [](uintptr_t* words, void*) { words[1] ^= 1; }},
 };

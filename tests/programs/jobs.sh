@@ -164,7 +164,8 @@ job_redis() {
 # regression_tests NAME...: prints the result of each of CPython's cases in those files.
 regression_tests() {
   uses $python
-  $python -c 'import test.test_json' 2>/dev/null || skip "Python's test suite is not installed"
+  LD_PRELOAD='' $python -c 'import test.test_json' 2>/dev/null ||
+    skip "Python's test suite is not installed"
   # A case that fails on both allocators is no fault of either, but a crash leaves no report.
   $python -m test --use none --junit-xml report.xml "$@" >log 2>&1 || true
   [[ -f report.xml ]] || { tail -n 40 log >&2 && return 1; }

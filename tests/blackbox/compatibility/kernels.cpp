@@ -25,7 +25,7 @@ void with_page_size(const char* size) {
 }
 
 // Dirties a heap, lets the allocator release it, and takes it again through calloc.
-void check_calloc_after_release(void (*meddle)(void* block, size_t size) = nullptr) {
+void check_calloc_after_release(void (*meddle)() = nullptr) {
   constexpr size_t kBytes = 48 * kMiB;
   for (size_t size : {size_t{256}, 20 * kKiB, 300 * kKiB, 4 * kMiB, kBytes}) {
     Blocks blocks(kBytes / size);
@@ -35,7 +35,7 @@ void check_calloc_after_release(void (*meddle)(void* block, size_t size) = nullp
         CHECK(blocks[i] != nullptr && is_zero(blocks[i], size));
         memset(blocks[i], 0xff, size);
       }
-      if (meddle != nullptr) meddle(blocks[blocks.size() / 2], size);
+      if (meddle != nullptr) meddle();
       blocks.free_all();
       if (trim) malloc_trim(0);
     }
@@ -72,11 +72,20 @@ void under_mlockall() {
   check_calloc_after_release();
 }
 
-// madvise then clears the pages before the locked one, and fails.
-void with_one_locked_page() {
-  check_calloc_after_release([](void* block, size_t size) {
-    if (mlock(static_cast<char*>(block) + size / 2, 1) != 0) skip("may not lock memory");
-  });
+// madvise then clears the pages before the locked one, and fails. The live blocks in between keep
+// the range from being unmapped instead.
+void with_locked_pages() {
+  constexpr size_t kSize = 300 * kKiB;
+  exercise_heap();
+  malloc_trim(0);
+  Blocks blocks(32);
+  blocks.take(32, kSize);
+  for (size_t i = 0; i < blocks.size(); i += 2) {
+    if (mlock(static_cast<char*>(blocks[i]) + kSize / 2, 1) != 0) skip("may not lock memory");
+    free(memset(blocks[i], 0xff, kSize));
+  }
+  malloc_trim(0);
+  for (size_t i = 0; i < blocks.size(); ++i) CHECK(is_zero(calloc(1, kSize), kSize));
 }
 
 void huge_pages_never() {
@@ -84,9 +93,7 @@ void huge_pages_never() {
   check_calloc_after_release();
 }
 
-void huge_pages_always() {
-  check_calloc_after_release([](void*, size_t) { imitate_huge_pages_always(); });
-}
+void huge_pages_always() { check_calloc_after_release(imitate_huge_pages_always); }
 
 // The program maps pages of its own just past the heap's mappings, and moves the break.
 void heap_is_hemmed_in() {
@@ -140,7 +147,7 @@ const Cases kCases("kernels", {
                                   {"mremap-fails", with_refused(SYS_mremap, ENOSYS)},
                                   {"getrandom-fails", with_refused(SYS_getrandom, ENOSYS)},
                                   {"mlockall", under_mlockall},
-                                  {"one-locked-page", with_one_locked_page},
+                                  {"locked-pages", with_locked_pages},
                               });
 
 }  // namespace

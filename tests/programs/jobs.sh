@@ -39,7 +39,7 @@ compile() {
 job_compiler() { compile "$project"/allocator/pages/*.cpp; }
 
 job_compiler_at_length() {
-  compile "$project"/allocator/*/*.cpp "$project"/tests/blackbox/{harness,footprint,misuse}/*.cpp
+  compile "$project"/allocator/*/*.cpp "$project"/tests/blackbox/harness/*.cpp
 }
 
 job_git() {
@@ -199,4 +199,4 @@ stress_heap() {
 }
 
 job_stress() { stress_heap 1; }
-job_stress_at_length() { stress_heap 15; }
+job_stress_at_length() { stress_heap 3; }

@@ -18,7 +18,9 @@ nanozone_shared = shared_library('nanozone', 'dlopen.cpp', 'new_delete.cpp',
   gnu_symbol_visibility: 'inlineshidden',
   link_language: 'c',
   link_args: ['-static-libgcc', '-Wl,-z,nodelete', '-Wl,-z,initfirst', '-Wl,-z,now',
-              '-Wl,--exclude-libs,ALL'],
+              '-Wl,--exclude-libs,ALL',
+              '-Wl,--version-script=' + meson.current_source_dir() / 'package/exports.map'],
+  link_depends: 'package/exports.map',
   version: meson.project_version(),
   install: true)
 

@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.16)
+project(consumer C OBJC)
+add_link_options(LINKER:--as-needed)
+
+find_package(nanozone 99 QUIET)
+if(nanozone_FOUND)
+  message(FATAL_ERROR "nanozone claims to be version 99")
+endif()
+find_package(nanozone 0.1 REQUIRED)
+
+foreach(program names_no_symbol uses_zones)
+  foreach(library nanozone static)
+    add_executable(${program}-${library} ${program}.c)
+    target_link_libraries(${program}-${library} nanozone::${library})
+  endforeach()
+endforeach()
+
+if(TARGET nanozone::objc)
+  add_executable(hello hello.m)
+  target_compile_options(hello PRIVATE -fobjc-arc)
+  target_link_libraries(hello nanozone::objc)
+endif()

@@ -15,13 +15,13 @@ class Allowance {
   static constexpr size_t kMostLearned = 48 * MiB;
 
   size_t bytes(size_t live) const {
-    return kBase + live / 8 + std::min(learned_, kMostLearned + live);
+    return kBase + live / 8 + std::min(learned_, most_learned(live));
   }
 
   // In a swing far larger than the allowance, keeping that much gains little, so it fades.
   void note_release(size_t bytes, size_t live) {
     released_ += bytes;
-    learned_ = subtract_or_zero(std::min(learned_, kMostLearned + live), bytes / 4);
+    learned_ = subtract_or_zero(std::min(learned_, most_learned(live)), bytes / 4);
   }
 
   void note_free(size_t bytes) { fresh_streak_ = subtract_or_zero(fresh_streak_, bytes); }
@@ -34,7 +34,7 @@ class Allowance {
   }
 
   // `fresh` of the `bytes` were not resident; `kept` free bytes remain so.
-  void note_allocation(size_t bytes, size_t fresh, size_t kept) {
+  void note_allocation(size_t bytes, size_t fresh, size_t kept, size_t live) {
     const size_t regretted = std::min(fresh, released_);
     released_ -= regretted;
     fresh_streak_ += fresh;
@@ -42,8 +42,10 @@ class Allowance {
     learned_ += 2 * regretted;
     least_kept_ = std::min(least_kept_, kept);
     period_bytes_ += bytes;
-    if (period_bytes_ < kShortestPeriod + 4 * learned_) return;
-    learned_ = subtract_or_zero(learned_, least_kept_ / 4);
+    if (period_bytes_ < kShortestPeriod + learned_) return;
+    // What stayed unused for a whole period was not needed, give or take the base.
+    learned_ = subtract_or_zero(std::min(learned_, most_learned(live)),
+                                subtract_or_zero(least_kept_, kBase) / 2);
     released_ /= 2;
     period_bytes_ = 0;
     least_kept_ = SIZE_MAX;
@@ -52,7 +54,9 @@ class Allowance {
   void forget() { *this = {}; }
 
  private:
-  static constexpr size_t kShortestPeriod = 256 * MiB;
+  static constexpr size_t kShortestPeriod = 96 * MiB;
+
+  static size_t most_learned(size_t live) { return std::max(kMostLearned, live / 2); }
 
   size_t learned_ = 0;
   size_t released_ = 0;

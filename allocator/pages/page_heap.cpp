@@ -97,7 +97,7 @@ class PageHeap {
 
   Pages claim(FreeSpan* span, Range range, Density density) {
     const FreeSpans::Claim claimed = spans_.claim(span, range);
-    allowance_.note_allocation(range.bytes, claimed.clean_bytes, spans_.bytes(kDirty));
+    allowance_.note_allocation(range.bytes, claimed.clean_bytes, spans_.bytes(kDirty), used_);
     if (claimed.clean_bytes != 0) {
       const bool dense = wants_huge_pages(density, range.bytes);
       const Range chunks =

@@ -23,6 +23,7 @@ void RunCache::push_and_evict(Run* run, size_t budget, Returned& returned) {
 }
 
 void RunCache::flush(Returned& returned) {
+  limit_ /= 2;
   for (SizeClass size_class = kSlabClassCount; bytes_ != 0; ++size_class) {
     while (Run* run = try_pop(size_class)) run->magazine->destroy_run(run, returned);
   }

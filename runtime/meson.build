@@ -24,6 +24,7 @@ runtime_sources = files(
   'language/properties.cpp',
   'language/synchronized.cpp',
   'reflection/class_api.cpp',
+  'reflection/class_search.cpp',
   'reflection/ivar_api.cpp',
   'reflection/method_api.cpp',
   'reflection/property_api.cpp',
@@ -74,6 +75,7 @@ pkgconfig.generate(
   description: 'The Objective-C runtime on nanozone',
   version: meson.project_version(),
   extra_cflags: objc_flags,
+  libraries: '-lm',  # part of the C library where Objective-C programs come from
   requires: 'nanozone-objc-c')
 
 nanozone_objc_c_dep = declare_dependency(link_with: runtime_shared,

@@ -95,7 +95,7 @@ bool could_be_class(uintptr_t word) {
   }
   // A C executable may hold its own copy of a block class.
   Dl_info info;
-  return dladdr(cls, &info) != 0;
+  return dladdr(cls, &info) != 0 && info.dli_saddr == cls;
 }
 
 }  // namespace nanozone::objc

@@ -20,4 +20,9 @@ inline protocol_t* canonical_protocol_locked(protocol_t* protocol) {
   return canonical;
 }
 
+inline bool class_or_superclass_conforms(Class cls, Protocol* protocol) {
+  while (cls && !class_conformsToProtocol(cls, protocol)) cls = class_getSuperclass(cls);
+  return cls;
+}
+
 }  // namespace nanozone::objc

@@ -2,6 +2,7 @@
 #include <malloc/malloc.h>
 #include <objc/objc-arc.h>
 
+#include "classes/protocols.h"
 #include "foundation/foundation.h"
 #include "messages/lookup.h"
 #include "objects/autorelease.h"
@@ -9,11 +10,14 @@
 #include "objects/destroy.h"
 
 namespace nanozone::objc {
+
+// Clang reads 64 bits.
+OBJC_VISIBLE constinit int32_t isa_offset[2] __asm__("OBJC_IVAR_$_NSObject.isa") = {};
+
 namespace {
 
-constinit int32_t isa_offset = 0;
 constinit StaticList<objc_ivar, 1> root_ivars = {
-    .entries = {{&isa_offset, "isa", "#", 3, sizeof(Class)}}};
+    .entries = {{isa_offset, "isa", "#", 3, sizeof(Class)}}};
 
 // [object class], which a subclass may override to hide the real one.
 [[gnu::always_inline]] inline Class apparent_class(id object) {
@@ -24,12 +28,6 @@ constinit StaticList<objc_ivar, 1> root_ivars = {
 SEL require_selector(id receiver, SEL selector) {
   if (!selector) send<void>(receiver, "doesNotRecognizeSelector:"_sel, selector);
   return selector;
-}
-
-BOOL conforms(Class cls, id protocol) {
-  for (; cls; cls = class_getSuperclass(cls))
-    if (class_conformsToProtocol(cls, protocol)) return YES;
-  return NO;
 }
 
 }  // namespace
@@ -114,10 +112,10 @@ CLASS_METHOD(NSObject, isSubclassOfClass, "isSubclassOfClass:", BOOL, Class cls)
   return inherits_from(self, cls);
 }
 INSTANCE_METHOD(NSObject, conformsToProtocol, "conformsToProtocol:", BOOL, id protocol) {
-  return conforms(apparent_class(self), protocol);
+  return class_or_superclass_conforms(apparent_class(self), protocol);
 }
 CLASS_METHOD(NSObject, conformsToProtocol, "conformsToProtocol:", BOOL, id protocol) {
-  return conforms(self, protocol);
+  return class_or_superclass_conforms(self, protocol);
 }
 
 INSTANCE_METHOD(NSObject, description, "description", id) {

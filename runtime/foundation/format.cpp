@@ -107,7 +107,8 @@ class Formatter {
     };
     const std::string_view size = conversion.size;
     if (is_one_of("diouxX")) return size.empty() || size[0] == 'h' ? Argument(0) : Argument(0L);
-    if (is_one_of("aAeEfFgG")) return size == "L" ? Argument(0.0L) : Argument(0.0);
+    if (is_one_of("aAeEfFgG"))
+      return size == "L" || size == "ll" || size == "q" ? Argument(0.0L) : Argument(0.0);
     if (is_one_of("cC")) return 0;
     if (is_one_of("@sSpn")) return Argument(std::in_place_type<void*>);
     return {};

@@ -104,14 +104,15 @@ id root_autorelease(id object) { return *pools_with_room().top++ = object; }
 
 id autorelease(id object) {
   if (!is_in_memory(object)) return object;
-  if (has_root_counting(load_relaxed(isa_word(object)))) [[likely]]
+  if (has_root_counting(object)) [[likely]]
     return root_autorelease(object);
+  require_object(object, "autorelease of");
   return send(object, "autorelease"_sel);
 }
 
 id park_slowly(id object, const void* return_address) {
   // A class with its own -autorelease gets the message now, unless it is plain that it needs none.
-  if (!has_root_counting(load_relaxed(isa_word(object))) && !return_of_next_call(return_address))
+  if (!has_root_counting(object) && !return_of_next_call(return_address))
     return autorelease(object);
   ThreadPools& pools = pools_with_room();
   pools.parked_return = return_address;

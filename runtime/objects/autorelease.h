@@ -34,8 +34,7 @@ id park_slowly(id object, const void* return_address);
 [[gnu::always_inline]] inline id autorelease_return_value(id object, const void* return_address) {
   if (!is_in_memory(object)) return object;
   ThreadPools& pools = thread_pools;
-  if (pools.parked || !pools.base || !has_root_counting(load_relaxed(isa_word(object))))
-      [[unlikely]]
+  if (pools.parked || !pools.base || !has_root_counting(object)) [[unlikely]]
     return park_slowly(object, return_address);
   pools.parked_return = return_address;
   return pools.parked = object;

@@ -62,13 +62,14 @@ bool release_by_borrowing(id object, uintptr_t& state, uintptr_t& word) {
         static_cast<void*>(object));
 }
 
-// A freed object's first word belongs to the allocator, and is no class.
-void require_object(id object, uintptr_t word, const char* fault) {
-  if (!is_packed(word) && !could_be_class(word))
-    fatal("%s of %p, which has been freed or is not an object", fault, static_cast<void*>(object));
-}
-
 }  // namespace
+
+// A freed object's first word belongs to the allocator, and is no class.
+void require_object(id object, const char* fault) {
+  const uintptr_t word = load_relaxed(isa_word(object));
+  if (!is_packed(word) && !could_be_class(word))
+    fatal("%s %p, which has been freed or is not an object", fault, static_cast<void*>(object));
+}
 
 uintptr_t& side_state(id object) {
   auto& [lock, table] = side_tables[object];
@@ -126,16 +127,14 @@ uintptr_t root_retain_count(id object) {
 }
 
 id retain_slowly(id object) {
-  const uintptr_t word = load_relaxed(isa_word(object));
-  if (has_root_counting(word)) return root_retain(object);
-  require_object(object, word, "retain");
+  if (has_root_counting(object)) return root_retain(object);
+  require_object(object, "retain of");
   return send(object, "retain"_sel);
 }
 
 void release_slowly(id object) {
-  const uintptr_t word = load_relaxed(isa_word(object));
-  if (has_root_counting(word)) return root_release(object);
-  require_object(object, word, "over-release");
+  if (has_root_counting(object)) return root_release(object);
+  require_object(object, "over-release of");
   send<void>(object, "release"_sel);
 }
 

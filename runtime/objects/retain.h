@@ -23,6 +23,13 @@ inline bool has_root_counting(uintptr_t word) {
   return is_packed(word) && usually(class_in(word)->traits() & objc_class::kRootRetainRelease);
 }
 
+inline bool has_root_counting(id object) {
+  return has_root_counting(load_relaxed(isa_word(object)));
+}
+
+// Aborts with a message that starts with `fault`, if it can tell that the object has been freed.
+void require_object(id object, const char* fault);
+
 // NSObject's methods. The object is in memory.
 id root_retain(id object);
 bool root_try_retain(id object);  // fails once the object is deallocating

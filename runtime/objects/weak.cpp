@@ -18,13 +18,15 @@ bool is_class_object(id object) { return class_of(object)->is_metaclass(); }
 
 // Messages are sent to the object under a stripe's lock, where +initialize must not start.
 [[gnu::always_inline]] inline void prepare_referent(id object) {
-  if (is_in_memory(object) && !has_root_counting(load_relaxed(isa_word(object)))) [[unlikely]]
+  if (is_in_memory(object) && !has_root_counting(object)) [[unlikely]] {
+    require_object(object, "weak reference to");
     initialize_class(realized_class_of(object));
+  }
 }
 
 // Sets the object's flag. False if it is deallocating.
 [[gnu::noinline]] bool mark_weakly_referenced(id object) {
-  if (!has_root_counting(load_relaxed(isa_word(object))) && !is_class_object(object) &&
+  if (!has_root_counting(object) && !is_class_object(object) &&
       !send<BOOL>(object, "allowsWeakReference"_sel))
     return false;
   uintptr_t& state = state_word(object);
@@ -104,8 +106,7 @@ template <class Use>
 }
 
 [[gnu::noinline]] id try_retain_slowly(id object) {
-  if (has_root_counting(load_relaxed(isa_word(object))))
-    return root_try_retain(object) ? object : nil;
+  if (has_root_counting(object)) return root_try_retain(object) ? object : nil;
   return is_class_object(object) || send<BOOL>(object, "retainWeakReference"_sel) ? object : nil;
 }
 

@@ -1,6 +1,4 @@
-// Finding, describing and making classes.
-#include <sys/auxv.h>
-
+// Describing, making and changing classes.
 #include "classes/class_pair.h"
 #include "classes/images.h"
 #include "classes/realize.h"
@@ -8,25 +6,9 @@
 #include "messages/initialize.h"
 #include "messages/lookup.h"
 #include "objects/destroy.h"
-#include "support/copy_list.h"
 
 namespace nanozone::objc {
 namespace {
-
-std::vector<Class> all_classes() {
-  std::vector<Class> classes;
-  Guard guard(runtime_lock);
-  for (const Image* image = first_image(); image; image = image->next())
-    for (Class cls : image->classes.span()) realize_locked(cls);
-  for_each_subclass_locked(nullptr, [&](Class cls) {
-    if (!cls->is_metaclass() && !cls->has(class_rw_t::kUnderConstruction)) classes.push_back(cls);
-  });
-  return classes;
-}
-
-const char* image_name(const Image* image) {
-  return *image->path ? image->path : reinterpret_cast<const char*>(getauxval(AT_EXECFN));
-}
 
 // Why the class cannot be disposed of, or null.
 const char* disposal_obstacle_locked(Class cls) {
@@ -66,57 +48,6 @@ Class object_setClass(id object, Class cls) {
                                   : reinterpret_cast<uintptr_t>(cls);
     if (compare_exchange(isa_word(object), word, changed)) return class_in(word);
   }
-}
-
-Class objc_lookUpClass(const char* name) {
-  if (!name) return Nil;
-  Guard guard(runtime_lock);
-  Class cls = find_class_locked(name);
-  if (cls) realize_locked(cls);
-  return cls;
-}
-
-Class objc_getClass(const char* name) { return objc_lookUpClass(name); }
-
-Class objc_getMetaClass(const char* name) {
-  Class cls = objc_lookUpClass(name);
-  return cls ? cls->metaclass : Nil;
-}
-
-Class objc_getRequiredClass(const char* name) {
-  Class cls = objc_lookUpClass(name);
-  if (!cls) fatal("link error: class '%s' not found", name ? name : "(null)");
-  return cls;
-}
-
-int objc_getClassList(Class* buffer, int capacity) {
-  const std::vector<Class> classes = all_classes();
-  const int count = static_cast<int>(classes.size());
-  if (buffer) std::copy_n(classes.begin(), std::min(count, capacity), buffer);
-  return count;
-}
-
-Class* objc_copyClassList(unsigned* count) { return copy_list(all_classes(), count); }
-
-const char** objc_copyImageNames(unsigned* count) {
-  std::vector<const char*> names;
-  for (const Image* image = first_image(); image; image = image->next())
-    names.push_back(image_name(image));
-  return copy_list(names, count);
-}
-
-const char** objc_copyClassNamesForImage(const char* name, unsigned* count) {
-  std::vector<const char*> names;
-  for (const Image* image = first_image(); name && image; image = image->next()) {
-    if (strcmp(image_name(image), name) != 0) continue;
-    for (Class cls : image->classes.span()) names.push_back(cls->name());
-  }
-  return copy_list(names, count);
-}
-
-const char* class_getImageName(Class cls) {
-  const Image* image = image_containing(cls);
-  return image ? image_name(image) : nullptr;
 }
 
 const char* class_getName(Class cls) { return cls ? cls->name() : "nil"; }

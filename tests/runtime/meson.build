@@ -5,7 +5,7 @@ runtime_tests = {
   'language-clang19-O0': ['language', 'clang-19', '-O0'],
   'language-clang19-O2': ['language', 'clang-19', '-O2'],
   'images-bfd': ['images', 'clang', '-O0', '-fuse-ld=bfd', '-Wl,-z,now,-z,relro,-z,ibtplt'],
-  'images-gold': ['images', 'clang-19', '-O2', '-fuse-ld=gold'],
+  'images-gold': ['images', 'clang-19', '-O2', '-fuse-ld=gold', '-fno-plt'],
   'images-lld': ['images', 'clang-19', '-O0', '-fuse-ld=lld'],
   'images-lld-lto': ['images', 'clang', '-O0', '-fuse-ld=lld', '-flto'],
   'api-c': ['c', 'gcc', '-std=gnu99'],

@@ -59,6 +59,19 @@ OBJC_EXPORT const char** objc_copyImageNames(unsigned* count);
 OBJC_EXPORT const char** objc_copyClassNamesForImage(const char* image, unsigned* count);
 OBJC_EXPORT const char* class_getImageName(Class cls);
 
+/* Visits the classes of an image, given by its dlopen handle, that pass every filter that is not
+ * NULL. A NULL image is the caller's. */
+#define OBJC_DYNAMIC_CLASSES ((const void*)-1)
+#ifdef __BLOCKS__
+OBJC_EXPORT void objc_enumerateClasses(const void* image, const char* name_prefix,
+                                       Protocol* conforming_to, Class subclassing,
+                                       __attribute__((noescape)) void (^block)(Class, BOOL* stop));
+#endif
+
+/* The hook is asked for a class that is not found by name. It should fall back on the previous. */
+typedef BOOL (*objc_hook_getClass)(const char* name, OBJC_UNRETAINED Class* result);
+OBJC_EXPORT void objc_setHook_getClass(objc_hook_getClass hook, objc_hook_getClass* previous);
+
 /* Classes */
 OBJC_EXPORT const char* class_getName(Class cls);
 OBJC_EXPORT BOOL class_isMetaClass(Class cls);

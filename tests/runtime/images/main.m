@@ -69,12 +69,14 @@ static __attribute__((noinline)) id make_shape(void) { return [Shape new]; }
 
 static void test_handshake(void) {
   @autoreleasepool {
-    __weak id watcher;
-    {
-      NS_VALID_UNTIL_END_OF_SCOPE id shape = make_shape();
-      watcher = shape;
+    for (size_t round = strlen(recorded()); round--;) {  // a loop may keep callees in registers
+      __weak id watcher;
+      {
+        NS_VALID_UNTIL_END_OF_SCOPE id shape = make_shape();
+        watcher = shape;
+      }
+      CHECK(watcher == nil);
     }
-    CHECK(watcher == nil);
   }
 }
 

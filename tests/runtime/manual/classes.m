@@ -69,13 +69,39 @@ __attribute__((constructor(101))) static void constructor(void) { note("construc
 // The words of a class that has never been sent a message.
 extern void* unused_class[5] __asm__("OBJC_CLASS_$_Unused");
 
+extern void* person_class[5] __asm__("OBJC_CLASS_$_Person");
+
+// The start of class_rw_t.
+struct Writable {
+  uint64_t flags;
+  void *ro, *ext, *first_subclass, *next_sibling;
+};
+
 static void test_laziness(void) {
+  const struct Writable* person = person_class[4];  // made early, for +load
+  CHECK(nanozone_owner(person) == NANOZONE_OWNER_NANO && person->ext);
+  CHECK(person->first_subclass == objc_getClass("Student"));
+
   void* const compiled_data = unused_class[4];
   const uint32_t* ro = compiled_data;
   CHECK(ro[2] == 8 && nanozone_owner(compiled_data) == NANOZONE_OWNER_NONE);
   CHECK((void*)[Unused class] == unused_class);
   CHECK(nanozone_owner(unused_class[4]) == NANOZONE_OWNER_NANO);
+  const struct Writable* unused = unused_class[4];
+  CHECK(unused->ro == compiled_data && !unused->ext && unused->next_sibling);
   CHECK(unused_class[0] == objc_getMetaClass("Unused") && unused_class[1] == [NSObject class]);
+}
+
+static void check_method_list(Class cls, ptrdiff_t entry_size, bool writable) {
+  unsigned count;
+  Method* methods = class_copyMethodList(cls, &count);
+  char* last = (char*)methods[count - 1];
+  CHECK(last - (char*)methods[count - 2] == entry_size);
+  free(methods);
+  // The kernel refuses to read into memory that is read-only.
+  int ends[2];
+  CHECK(pipe(ends) == 0 && write(ends[1], last, 1) == 1);
+  CHECK((read(ends[0], last, 1) == 1) == writable);
 }
 
 static void test_metaclasses(void) {
@@ -177,6 +203,8 @@ int main(void) {
   CHECK_NOTES("");
   [Student class];
   CHECK_NOTES("Person Student");  // an inherited +initialize runs for each class
+  check_method_list([NSObject class], 12, false);
+  check_method_list(object_getClass([Person class]), 24, true);
   test_metaclasses();
   test_categories();
   test_initialize();

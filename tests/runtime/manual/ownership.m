@@ -169,6 +169,11 @@ static void test_misuse(void) {
   CHECK_ABORTS(
       "over-release", @autoreleasepool { [[[NSObject new] autorelease] release]; });
 
+  CHECK_ABORTS("autorelease of 0x", id object = [NSObject new];[object release];
+                   [object autorelease]);
+  CHECK_ABORTS("weak reference to 0x", id object = [NSObject new];[object release]; id weak;
+               objc_initWeak(&weak, object));
+
   const char* bad_pop = "bad autorelease pool pop";
   void* pool = objc_autoreleasePoolPush();
   void* stale = objc_autoreleasePoolPush();

@@ -1,4 +1,6 @@
 // What the API says about compiled classes and protocols, and what it does with nil.
+#include <dlfcn.h>
+
 #include "../check.h"
 
 @protocol Base <NSObject>
@@ -193,6 +195,34 @@ static void test_class_lists(void) {
   CHECK_ABORTS("class 'Absent' not found", objc_getRequiredClass("Absent"));
 }
 
+static objc_hook_getClass previous_hook;
+
+static BOOL find_alias(const char* name, Class* result) {
+  if (strcmp(name, "Alias") != 0) return previous_hook(name, result);
+  *result = [Book class];
+  return YES;
+}
+
+static void test_class_search(void) {
+  objc_setHook_getClass(find_alias, &previous_hook);
+  CHECK(objc_getClass("Alias") == [Book class] && !objc_getClass("Absent"));
+
+  objc_registerClassPair(objc_allocateClassPair([Book class], "Novel", 0));
+  void (^note_class)(Class, BOOL*) = ^(Class cls, BOOL* stop) {
+    note(class_getName(cls));
+  };
+  objc_enumerateClasses(NULL, "B", @protocol(Base), [NSObject class], note_class);
+  objc_enumerateClasses(NULL, NULL, @protocol(NSCopying), Nil, note_class);
+  objc_enumerateClasses(OBJC_DYNAMIC_CLASSES, NULL, @protocol(Base), Nil, note_class);
+  void* runtime = dlopen(class_getImageName([NSObject class]), RTLD_LAZY);
+  objc_enumerateClasses(runtime, "NST", nil, [NSNumber class], note_class);
+  objc_enumerateClasses(runtime, NULL, nil, Nil, ^(Class cls, BOOL* stop) {
+    note("once");
+    *stop = YES;
+  });
+  CHECK_NOTES("Book Novel NSTaggedPointerNumber once");
+}
+
 static void test_nil_arguments(void) {
   unsigned count = 1;
   CHECK_TEXT(class_getName(Nil), "nil");
@@ -233,5 +263,6 @@ int main(void) {
   test_properties();
   test_protocols();
   test_class_lists();
+  test_class_search();
   test_nil_arguments();
 }

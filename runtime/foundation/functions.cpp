@@ -20,7 +20,11 @@ OBJC_EXPORT void NSLogv(id format, va_list arguments) {
   clock_gettime(CLOCK_REALTIME, &now);
   tm local;
   char date[32];
-  strftime(date, sizeof date, "%F %T", localtime_r(&now.tv_sec, &local));
+  {
+    // The C library's time-zone lock is not safe across fork(); this one is held then.
+    Guard guard(runtime_lock);
+    strftime(date, sizeof date, "%F %T", localtime_r(&now.tv_sec, &local));
+  }
   std::string line = format_text("%s.%03ld %s[%d:%d] ", date, now.tv_nsec / 1'000'000,
                                  program_invocation_short_name, getpid(), gettid());
   line.append(message).append(message.ends_with('\n') ? "" : "\n");

@@ -15,7 +15,9 @@ class Allowance {
   static constexpr size_t kMostLearned = 48 * MiB;
 
   size_t bytes(size_t live) const {
-    return kBase + live / 8 + std::min(learned_, most_learned(live));
+    // What is kept may refill the heap's peak, but must not raise it by much.
+    const size_t below_peak = subtract_or_zero(peak_live_, live) + kMostAbovePeak;
+    return kBase + live / 8 + std::min({learned_, most_learned(live), below_peak});
   }
 
   // In a swing far larger than the allowance, keeping that much gains little, so it fades.
@@ -24,7 +26,10 @@ class Allowance {
     learned_ = subtract_or_zero(std::min(learned_, most_learned(live)), bytes / 4);
   }
 
-  void note_free(size_t bytes) { fresh_streak_ = subtract_or_zero(fresh_streak_, bytes); }
+  void note_free(size_t bytes, size_t live) {
+    peak_live_ = std::max(peak_live_, live + bytes);
+    fresh_streak_ = subtract_or_zero(fresh_streak_, bytes);
+  }
 
   // True, once, when the heap has grown so far past what is kept that this must be unusable.
   bool has_outgrown_kept_memory() {
@@ -54,11 +59,13 @@ class Allowance {
   void forget() { *this = {}; }
 
  private:
+  static constexpr size_t kMostAbovePeak = 8 * MiB;
   static constexpr size_t kShortestPeriod = 96 * MiB;
 
   static size_t most_learned(size_t live) { return std::max(kMostLearned, live / 2); }
 
   size_t learned_ = 0;
+  size_t peak_live_ = 0;
   size_t released_ = 0;
   size_t fresh_streak_ = 0;
   size_t period_bytes_ = 0;

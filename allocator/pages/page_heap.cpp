@@ -43,7 +43,7 @@ class PageHeap {
 
   bool free(Range range) {
     used_ -= range.bytes;
-    allowance_.note_free(range.bytes);
+    allowance_.note_free(range.bytes, used_);
     add_free(range, kDirty, false);
     const size_t allowed =
         std::max(least_allowance,

@@ -6,7 +6,9 @@
 
 namespace nz {
 
-constexpr size_t kMostTrappedBytes = 32 * MiB;
+// Each magazine puts up with its share of this, and with as much again if it has had to restore
+// granules that it released.
+static size_t share_of_trapped_bytes() { return 8 * MiB / Heap::magazine_count(); }
 
 SharedLists* Magazine::shared_lists_or_new() {
   SharedLists* lists = shared_.load(std::memory_order_acquire);
@@ -55,7 +57,8 @@ void Magazine::take_locked(SizeClass size_class, ChainBuilder& chain, size_t wan
   Slot& slot = slots_[size_class];
   while (chain.count() < wanted && !slot.with_room.empty()) {
     Slab* slab = slot.with_room.first();
-    trapped_allowance_ = std::min(trapped_allowance_ + slab->released_bytes(), kMostTrappedBytes);
+    trapped_allowance_ =
+        std::min(trapped_allowance_ + slab->released_bytes(), share_of_trapped_bytes());
     trapped_bytes_ -= slab->trapped_bytes();
     slab->take(chain, wanted);
     trapped_bytes_ += slab->trapped_bytes();
@@ -180,7 +183,7 @@ void Magazine::release_empty_slabs() {
 
 void Magazine::release_trapped(bool all) {
   // The share of each slab keeps these scans linear in the frees that lead to them.
-  const size_t allowed = 16 * MiB / Heap::magazine_count() + 256 * slab_count_ + trapped_allowance_;
+  const size_t allowed = share_of_trapped_bytes() + 256 * slab_count_ + trapped_allowance_;
   if (!all && trapped_bytes_ <= allowed) return;
   Guard guard(lock);
   for (Slot& slot : slots_) {

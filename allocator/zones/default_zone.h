@@ -65,8 +65,11 @@ NZ_INLINE void* clear_block(void* block, size_t size) {
   if (size > 4 * kQuantum) return memset(block, 0, size);
   const size_t last = subtract_or_zero(size, 1) & ~(kQuantum - 1);
   const size_t half = last / 2 & ~(kQuantum - 1);
-  for (const size_t offset : {size_t{0}, half, last - half, last})
-    memset(bytes + offset, 0, kQuantum);
+  // Written out, since g++ -O2 leaves a loop over the offsets, and keeps them on the stack.
+  memset(bytes, 0, kQuantum);
+  memset(bytes + half, 0, kQuantum);
+  memset(bytes + last - half, 0, kQuantum);
+  memset(bytes + last, 0, kQuantum);
   return block;
 }
 

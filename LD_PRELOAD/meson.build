@@ -10,6 +10,7 @@ library_objects = [core.extract_all_objects(recursive: false),
                    entry_points.extract_all_objects(recursive: false)]
 
 # Linked as C, with a private copy of the unwinder, so that it needs libc alone.
+# noseparate-code: two mappings fewer at every program's start.
 # nodelete: threads' destructors and live blocks outlast any dlclose.
 nanozone_shared = shared_library('nanozone', 'dlopen.cpp', 'new_delete.cpp',
   objects: library_objects,

@@ -19,9 +19,9 @@ void choose_key();
 
 using Word [[gnu::may_alias]] = uintptr_t;
 
-NZ_INLINE void set(void* block, const void* link) {
-  // Read first: a store to a block could alias the key.
-  const uintptr_t check = key - address_of(block) - 3 * address_of(link);
+// A loop passes a copy of the key, since a store to a block could alias the variable.
+NZ_INLINE void set(void* block, const void* link, uintptr_t key_copy = key) {
+  const uintptr_t check = key_copy - address_of(block) - 3 * address_of(link);
   static_cast<Word*>(block)[0] = address_of(link);
   static_cast<Word*>(block)[1] = check;
 }
@@ -32,9 +32,9 @@ NZ_INLINE void* link_of(const void* block) {
   return pointer_to(static_cast<const Word*>(block)[0]);
 }
 
-NZ_INLINE bool is_set(const void* block) {
+NZ_INLINE bool is_set(const void* block, uintptr_t key_copy = key) {
   const auto* words = static_cast<const Word*>(block);
-  return 3 * words[0] + words[1] + address_of(block) == key;
+  return 3 * words[0] + words[1] + address_of(block) == key_copy;
 }
 
 // A filter for the hit path of free. One byte never stalls on the program's last store to a block.

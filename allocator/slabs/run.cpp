@@ -1,6 +1,7 @@
 #include "slabs/run.h"
 
 #include <cstring>
+#include <utility>
 
 #include "os/memory.h"
 #include "pages/metadata.h"
@@ -79,8 +80,8 @@ bool Run::map_pages(const RunRequest& request, bool dense) {
 }
 
 void Run::observe_fill() {
-  began_fresh = false;
-  if (purge == Purge::kForbidden) fill_history::observe({pages.start, size});
+  if (std::exchange(began_fresh, false) && purge == Purge::kForbidden)
+    fill_history::observe({pages.start, size});
 }
 
 bool Run::destroy() {

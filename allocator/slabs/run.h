@@ -35,12 +35,18 @@ struct Run {
   bool destroy();
   // Without copying, though a mapping may move. False leaves it as it was.
   bool resize(size_t new_size);
-  // Marks it free, and returns whether it is worth caching. Beside the cost of filling a block a
-  // trip to the page heap is nothing, and there any size can reuse its warm pages.
-  NZ_INLINE bool retire() {
-    is_free = true;
-    if (began_fresh) observe_fill();
-    return size_class != kNoClass && !fill_history::is_usually_filled(size);
+  NZ_INLINE void* hand_out(size_t wanted) {
+    is_free = false;
+    is_zero = false;
+    size = align_up(wanted, kPageSize);
+    return block();
+  }
+  // Tells the fill history of it, if it began as fresh pages.
+  void observe_fill();
+  // Beside the cost of filling a block a trip to the page heap is nothing, and there any size can
+  // reuse its warm pages.
+  NZ_INLINE bool is_worth_caching() const {
+    return size_class != kNoClass && !began_fresh && !fill_history::is_usually_filled(size);
   }
   // Makes the first `bytes` zero.
   void clear(size_t bytes);
@@ -67,7 +73,6 @@ struct Run {
  private:
   bool acquire_pages(const RunRequest& request);
   bool map_pages(const RunRequest& request, bool dense);
-  void observe_fill();
   bool release_pages();
   bool remap(size_t bytes);
 };

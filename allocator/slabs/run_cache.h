@@ -31,6 +31,7 @@ class RunCache {
 
  private:
   NZ_INLINE void push(Run* run) {
+    run->is_free = true;
     run->next_cached = std::exchange(heads_[run->size_class - kSlabClassCount], run);
     bytes_ += class_size(run->size_class);
   }

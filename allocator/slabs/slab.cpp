@@ -65,9 +65,10 @@ bool Slab::destroy() {
 // a granule is tagged only once all of them have it, the stub after the last block included.
 size_t Slab::mark(Range range) {
   const size_t size = class_size(size_class_);
+  const uintptr_t key = free_mark::key;
   size_t count = 0;
   for (uintptr_t block = range.start; block < range.end(); block += size, ++count) {
-    free_mark::set(pointer_to(block), pointer_to(block + size));
+    free_mark::set(pointer_to(block), pointer_to(block + size), key);
   }
   if (tagged_) window::set_tags(outer(range, kGranuleSize), size_class_);
   return count;

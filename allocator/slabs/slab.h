@@ -57,11 +57,12 @@ class Slab {
   NZ_INLINE void put(Chain& chain) {
     const Range carved = carved_range();
     const uint64_t reciprocal = reciprocal_;
+    const uintptr_t key = free_mark::key;
     void* block = chain.head;
     size_t left = chain.count;
     for (; left != 0; --left) {
       const size_t offset = address_of(block) - carved.start;
-      if (offset >= carved.bytes || !free_mark::is_set(block)) break;
+      if (offset >= carved.bytes || !free_mark::is_set(block, key)) break;
       const size_t index = offset * reciprocal >> 32;
       const uint64_t word = bits()[index / 64];
       if (word >> index % 64 & 1) break;

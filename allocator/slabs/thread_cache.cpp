@@ -12,6 +12,7 @@ using Mode = CachePolicy::Mode;
 
 // More would touch memory long before it is needed.
 constexpr size_t kMostBytesFromSlabs = 64 * KiB;
+constexpr size_t kLookAhead = 16;
 
 }  // namespace
 
@@ -29,10 +30,15 @@ __attribute__((no_sanitize("thread"))) size_t ThreadCache::count(SizeClass size_
 
 size_t ThreadCache::try_pop_many(SizeClass size_class, void** blocks, size_t wanted) {
   void* block = heads_[size_class];
+  const uintptr_t key = free_mark::key;
   size_t done = 0;
-  for (; done < wanted && free_mark::is_set(block); ++done) {
+  for (; done < wanted && free_mark::is_set(block, key); ++done) {
+    void* next = free_mark::link_of(block);
+    // Chains mostly run in address order, one way or the other.
+    __builtin_prefetch(
+        pointer_to(address_of(block) + kLookAhead * (address_of(next) - address_of(block))), 1);
     blocks[done] = block;
-    free_mark::clear(std::exchange(block, free_mark::link_of(block)));
+    free_mark::clear(std::exchange(block, next));
   }
   heads_[size_class] = block;
   rooms_[size_class] += static_cast<ptrdiff_t>(done);
@@ -44,6 +50,7 @@ size_t ThreadCache::try_push_many(const Slab& slab, void* const* blocks, size_t 
   const Range carved = slab.carved_range();
   const uint64_t key = divisibility_keys_[size_class];
   const size_t most = std::clamp<ptrdiff_t>(rooms_[size_class], 0, static_cast<ptrdiff_t>(count));
+  const uintptr_t mark_key = free_mark::key;
   void* head = heads_[size_class];
   size_t done = 0;
   for (; done < most; ++done) {
@@ -51,7 +58,7 @@ size_t ThreadCache::try_push_many(const Slab& slab, void* const* blocks, size_t 
     const uintptr_t address = address_of(block);
     if (address - carved.start >= carved.bytes || !is_multiple(address, key)) break;
     if (free_mark::may_be_set(block)) break;
-    free_mark::set(block, std::exchange(head, block));
+    free_mark::set(block, std::exchange(head, block), mark_key);
   }
   heads_[size_class] = head;
   rooms_[size_class] -= static_cast<ptrdiff_t>(done);
@@ -201,8 +208,10 @@ void ThreadCache::raise_limit(SizeClass size_class, size_t most) {
   const size_t limit = limits_[size_class];
   if (limit >= most) return;
   const size_t size = class_size(size_class);
-  const size_t wanted = std::min(std::max({2 * limit, KiB / size, size_t{1}}), most);
-  if (limit_bytes_ + 2 * (wanted - limit) * size > policy_.budget(thread_count)) {
+  const size_t budget = policy_.budget(thread_count);
+  const size_t first_bytes = limit_bytes_ + 2 * MiB < budget ? 8 * KiB : 1 * KiB;
+  const size_t wanted = std::min(std::max({2 * limit, first_bytes / size, size_t{1}}), most);
+  if (limit_bytes_ + 2 * (wanted - limit) * size > budget) {
     return reclaim_budget();
   }
   set_limit(size_class, wanted);

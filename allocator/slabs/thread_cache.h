@@ -63,6 +63,7 @@ class ThreadCache {
   // Pushes the leading live blocks of `slab` that it has room for, and returns how many.
   size_t try_push_many(const Slab& slab, void* const* blocks, size_t count);
 
+  RunCache& runs() { return runs_; }
   // For run classes. Null means that the caller has to create one.
   NZ_INLINE Run* pop_run(SizeClass size_class) {
     Run* run = runs_.try_pop(size_class);

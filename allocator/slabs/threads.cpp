@@ -9,8 +9,6 @@
 namespace nz::threads {
 namespace {
 
-constinit const ThreadCache no_cache;
-
 // A key's destructor ends most threads. One whose first call comes in the last round of destructors
 // is never told, so each also holds a robust mutex, which the kernel marks when its owner dies.
 struct Thread {
@@ -73,6 +71,7 @@ void end_thread(void* /*value*/) {
   Thread& thread = *self;
   self = nullptr;
   index = kEnded;
+  short_index = 0;
   default_cache = const_cast<ThreadCache*>(&no_cache);
   // Where the next thread will look first.
   thread.default_cache->flush(ThreadCache::Destination::kSharedLists);
@@ -114,6 +113,7 @@ void begin_thread() {
     thread_count += 1;
   }
   index = self->index;
+  short_index = index + 1 < kShortIndexCount ? index + 1 : 0;
   default_cache = self->default_cache;
   // Last, and outside the lock, because it may allocate.
   const int saved_errno = errno;
@@ -123,6 +123,8 @@ void begin_thread() {
 
 }  // namespace
 
+constinit const ThreadCache no_cache;
+NZ_THREAD_LOCAL size_t short_index = 0;
 NZ_THREAD_LOCAL ThreadCache* default_cache = const_cast<ThreadCache*>(&no_cache);
 NZ_THREAD_LOCAL size_t index = kUnattached;
 

@@ -13,6 +13,12 @@ constexpr size_t kUnattached = SIZE_MAX;
 constexpr size_t kEnded = SIZE_MAX - 1;
 extern NZ_THREAD_LOCAL size_t index;
 
+// One more than the index, or 0 if that is not below this: for tables with no bounds check.
+constexpr size_t kShortIndexCount = 64;
+extern NZ_THREAD_LOCAL size_t short_index;
+
+NZ_HIDDEN extern constinit const ThreadCache no_cache;
+
 NZ_INLINE bool has_cache() { return index < kEnded; }
 
 void start(Heap& default_heap);

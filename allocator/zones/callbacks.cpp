@@ -25,7 +25,7 @@ size_t zone_size(malloc_zone_t* zone, const void* pointer) {
 }
 
 void* zone_malloc(malloc_zone_t* zone, size_t size) {
-  if (void* block = try_malloc_in(ours(zone), size)) [[likely]] {
+  if (void* block = try_refill_in(ours(zone), size)) [[likely]] {
     return block;
   }
   return allocate(ours(zone), {size});
@@ -33,7 +33,7 @@ void* zone_malloc(malloc_zone_t* zone, size_t size) {
 
 void* zone_calloc(malloc_zone_t* zone, size_t count, size_t size) {
   const size_t bytes = saturating_product(count, size);
-  if (void* block = try_malloc_in(ours(zone), bytes)) return clear_block(block, bytes);
+  if (void* block = try_refill_in(ours(zone), bytes)) return clear_block(block, bytes);
   return allocate(ours(zone), {.size = bytes, .zeroed = true});
 }
 
@@ -65,16 +65,17 @@ void zone_destroy(malloc_zone_t* zone) {
 }
 
 unsigned zone_batch_malloc(malloc_zone_t* zone, size_t size, void** results, unsigned wanted) {
-  const bool nano = nano_can_serve(ours(zone), {size});
+  const SizeClass size_class =
+      nano_can_serve(ours(zone), {size}) ? segregated_size_to_fit(size) : helper_class(size);
   size_t done = 0;
   while (done < wanted) {
-    // The first block of each round refills the cache for the rest.
+    if (ThreadCache* cache = size <= kLargestSlabBlock ? plain_cache_of(ours(zone)) : nullptr) {
+      done += cache->try_pop_many(size_class, results + done, wanted - done);
+      if (done == wanted) break;
+    }
+    // This one refills the cache for the next round.
     if ((results[done] = allocate(ours(zone), {size})) == nullptr) break;
     ++done;
-    ThreadCache* cache = plain_cache_of(ours(zone));
-    if (cache == nullptr || size > kLargestSlabBlock) continue;
-    const SizeClass size_class = nano ? segregated_size_to_fit(size) : helper_class(size);
-    done += cache->try_pop_many(size_class, results + done, wanted - done);
   }
   return done;
 }

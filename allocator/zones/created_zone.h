@@ -3,6 +3,7 @@
 #pragma once
 
 #include "slabs/threads.h"
+#include "zones/default_zone.h"
 #include "zones/zone.h"
 
 namespace nz {
@@ -22,9 +23,20 @@ inline constexpr auto kHelperClassForQuanta = [] {
 
 // Always misses for the built-in zone, whose small blocks are the nano zone's.
 NZ_INLINE void* try_malloc_in(const Zone& zone, size_t size) {
-  if (size > kLargestSlabBlock || zone.is_default()) return nullptr;
+  if ((size | logger_address()) > kLargestSlabBlock) [[unlikely]] {
+    return nullptr;
+  }
+  ThreadCache* cache = zone.hit_caches[threads::short_index];
+  return cache->try_pop(kHelperClassForQuanta[quanta_of(size)]);
+}
+
+// The same with a refill, and for any thread that has a cache.
+NZ_INLINE void* try_refill_in(Zone& zone, size_t size) {
   ThreadCache* cache = plain_cache_of(zone);
-  return cache ? cache->try_pop(kHelperClassForQuanta[quanta_of(size)]) : nullptr;
+  if (cache == nullptr || size > kLargestSlabBlock || zone.is_default() || zone.purgeable)
+    return nullptr;
+  zone.open_hit_path(cache);
+  return cache->pop(kHelperClassForQuanta[quanta_of(size)]);
 }
 
 NZ_INLINE ThreadCache* plain_cache_of(const Slab* slab) {

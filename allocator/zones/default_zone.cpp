@@ -6,6 +6,7 @@
 #include "support/options.h"
 #include "zones/callbacks.h"
 #include "zones/created_zone.h"
+#include "zones/helper_zone.h"
 #include "zones/lifecycle.h"
 #include "zones/logger.h"
 #include "zones/nano_zone.h"
@@ -35,6 +36,8 @@ NZ_INLINE void* try_malloc_unwatched(size_t size) {
   if (block != nullptr) unwatched_bytes -= size;
   return block;
 }
+
+NZ_INLINE bool is_open() { return class_for_quanta[0] != kNoClass && logger_address() == 0; }
 
 // The commonest misses: the LIFO is empty, or the hit path is closed only for sampling.
 NZ_INLINE void* try_refill(size_t size) {
@@ -121,7 +124,9 @@ void set_hit_paths(HitPaths state) {
 }
 
 void* malloc_miss(size_t size) {
-  void* block = try_refill(size);
+  void* block = size <= kLargestSlabBlock ? try_refill(size)
+                : is_open()               ? helper_try_cached_run(size)
+                                          : nullptr;
   return block ? block : zone_api::malloc(&default_zone, size);
 }
 
@@ -140,6 +145,7 @@ void free_miss(void* pointer) {
   if (SizeClass size_class = kNoClass; is_plain_block(pointer, size_class)) {
     return threads::default_cache->make_room_and_push(size_class, pointer);
   }
+  if (is_open() && helper_try_cache_run(pointer)) return;
   if ((logger_address() | registry::custom_zone_count) == 0 && try_free_in_any_zone(pointer))
     return;
   free_by_owner(pointer, Call::kFree);

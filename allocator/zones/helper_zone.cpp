@@ -50,11 +50,8 @@ void* helper_malloc(Zone& zone, const Request& request) {
                                             .growing = request.growing,
                                             .zeroed = request.zeroed});
   if (run == nullptr) return nullptr;
-  run->is_free = false;
-  run->size = align_up(std::max<size_t>(request.size, 1), kPageSize);
   if (request.zeroed) run->clear(request.size);
-  run->is_zero = false;
-  return run->block();
+  return run->hand_out(std::max<size_t>(request.size, 1));
 }
 
 void* helper_scavenge(Zone& zone, const Request& request) {
@@ -71,9 +68,10 @@ void* helper_scavenge(Zone& zone, const Request& request) {
 }
 
 void helper_free_run(Zone& zone, Run* run) {
-  const bool worth_caching = run->retire();
+  run->is_free = true;
+  run->observe_fill();
   ThreadCache* cache = threads::cache_for(zone);
-  if (worth_caching && cache != nullptr) return cache->push_run(run);
+  if (run->is_worth_caching() && cache != nullptr) return cache->push_run(run);
   Returned returned;
   run->magazine->destroy_run(run, returned);
   if (returned.released_memory && cache != nullptr) cache->note_return(returned);

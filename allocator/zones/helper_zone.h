@@ -8,6 +8,19 @@ namespace nz {
 // kNoClass if the block is to be a run of its own.
 SizeClass helper_class_for(const Zone& zone, const Request& request);
 
+// The built-in zone's short ways for runs that the thread's cache holds, or has room for.
+NZ_INLINE void* helper_try_cached_run(size_t size) {
+  if (size > kLargestCachedRun) return nullptr;
+  Run* run = threads::default_cache->runs().try_pop(helper_class(size));
+  return run ? run->hand_out(size) : nullptr;
+}
+NZ_INLINE bool helper_try_cache_run(void* pointer) {
+  Run* run = page_map::run_at(address_of(pointer));
+  return run && run->block() == pointer && !run->is_free &&
+         run->magazine->heap() == &builtin_zone && run->is_worth_caching() &&
+         threads::default_cache->runs().try_push(run);
+}
+
 // Null when memory has run out.
 void* helper_malloc(Zone& zone, const Request& request);
 Run* helper_create_run(Zone& zone, const RunRequest& request);

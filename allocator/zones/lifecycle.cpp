@@ -111,10 +111,10 @@ void finish_starting() {
 void intercept(Zone* only, const Interceptor* interceptor) {
   Guard guard(live_zones.lock);
   if (only != nullptr) {
-    only->interceptor = interceptor;
+    only->set_interceptor(interceptor);
   } else {
     interceptor_for_new_zones = interceptor;
-    for (Zone& zone : live_zones.zones) zone.interceptor = interceptor;
+    for (Zone& zone : live_zones.zones) zone.set_interceptor(interceptor);
   }
   if (only == nullptr || only == &builtin_zone) registry::refresh_dispatch();
 }

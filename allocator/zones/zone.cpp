@@ -15,6 +15,12 @@ namespace {
 
 using State = Block::State;
 
+// An exchange on one word rather than a fence, which thread sanitizers do not model.
+void full_fence() {
+  static constinit std::atomic<int> word{0};
+  word.exchange(0);
+}
+
 Zone* zone_of(const Magazine* magazine) { return static_cast<Zone*>(magazine->heap()); }
 
 Block find_in_slab(const Slab& slab, void* pointer) {
@@ -60,6 +66,21 @@ void purge(Zone& zone, size_t& released) {
 }
 
 }  // namespace
+
+// Each of these two writes, fences and then looks at what the other writes, so one of them closes.
+void Zone::set_interceptor(const Interceptor* new_interceptor) {
+  interceptor = new_interceptor;
+  full_fence();
+  for (auto& cache : hit_caches) cache = const_cast<ThreadCache*>(&threads::no_cache);
+}
+
+void Zone::open_hit_path(ThreadCache* cache) {
+  Relaxed<ThreadCache*>& entry = hit_caches[threads::short_index];
+  if (threads::short_index == 0 || entry == cache) return;
+  entry = cache;
+  full_fence();
+  if (interceptor != nullptr) entry = const_cast<ThreadCache*>(&threads::no_cache);
+}
 
 Block find_block(const void* any_pointer) {
   void* pointer = const_cast<void*>(any_pointer);

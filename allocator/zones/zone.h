@@ -3,7 +3,7 @@
 
 #include <malloc/malloc.h>
 
-#include "slabs/heap.h"
+#include "slabs/threads.h"
 
 namespace nz {
 
@@ -49,11 +49,16 @@ struct Zone : malloc_zone_t, Heap {
   constexpr Zone(const malloc_zone_t& callbacks, Role role) : malloc_zone_t(callbacks), Heap(role) {
     // A program's copy of the callbacks has another address, so this tells ours from theirs.
     reserved2 = static_cast<malloc_zone_t*>(this);
+    for (auto& cache : hit_caches) cache.unshared() = const_cast<ThreadCache*>(&threads::no_cache);
   }
   // Null for a program's own zone, and for the default zone's stand-in.
   static Zone* from(malloc_zone_t* zone) {
     return zone->reserved2 == zone ? static_cast<Zone*>(zone) : nullptr;
   }
+
+  void set_interceptor(const Interceptor* new_interceptor);
+  // Lets the calling thread use `cache` on the hit path, if there is no interceptor.
+  void open_hit_path(ThreadCache* cache);
 
   Relaxed<const Interceptor*> interceptor;
   Relaxed<size_t> registry_index = kUnregistered;
@@ -62,6 +67,9 @@ struct Zone : malloc_zone_t, Heap {
   Zone* next = nullptr;
   Zone* previous = nullptr;
   Cap cap;
+  // By short index, the caches that the hit path of a created zone may use. Each thread enters its
+  // own.
+  Relaxed<ThreadCache*> hit_caches[threads::kShortIndexCount];
 };
 
 // The nano zone, with the helper zone behind it.

@@ -28,7 +28,7 @@ namespace {
 
 NZ_INLINE void* try_zone_malloc(malloc_zone_t* zone, size_t size) {
   const Zone* ours = Zone::from(zone);
-  if (ours != nullptr) return logger_address() == 0 ? try_malloc_in(*ours, size) : nullptr;
+  if (NZ_LIKELY(ours != nullptr)) return try_malloc_in(*ours, size);
   return zone == &default_zone ? try_malloc(size) : nullptr;
 }
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <cstring>
 #include <ctime>
 
 namespace nz::os {
@@ -58,6 +59,18 @@ bool unmap(Range range) { return system_call(SYS_munmap, range.start, range.byte
 uintptr_t remap(Range range, size_t new_bytes) {
   return address_or_zero(
       system_call(SYS_mremap, range.start, range.bytes, new_bytes, MREMAP_MAYMOVE));
+}
+
+uintptr_t move_out(Range range, size_t new_bytes) {
+  // The move would unlock the whole mapping that it takes from. This advice fails on a locked one.
+  if (!advise({range.start, page_size()}, MADV_COLD)) return 0;
+  const uintptr_t moved = address_or_zero(system_call(
+      SYS_mremap, range.start, range.bytes, range.bytes, MREMAP_MAYMOVE | MREMAP_DONTUNMAP));
+  if (moved == 0) return 0;
+  if (const uintptr_t grown = remap({moved, range.bytes}, new_bytes)) return grown;
+  memcpy(reinterpret_cast<void*>(range.start), reinterpret_cast<void*>(moved), range.bytes);
+  unmap({moved, range.bytes});
+  return 0;
 }
 
 // Some emulators report success and do nothing, so success counts only after a probe.

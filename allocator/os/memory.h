@@ -16,6 +16,10 @@ bool unmap(Range range);
 // May move the mapping. On failure the old one is unchanged.
 uintptr_t remap(Range range, size_t new_bytes);
 
+// Moves the pages to a new mapping of `new_bytes`, and leaves `range` mapped and empty. On failure,
+// as on kernels before 5.7, its contents are unchanged.
+uintptr_t move_out(Range range, size_t new_bytes);
+
 // Gives the pages back and keeps the addresses. True if they now read as zero.
 bool release(Range range);
 bool advise_huge_pages(Range range, bool wanted);

@@ -32,9 +32,13 @@ NZ_HIDDEN extern constinit std::atomic<Branch*> root[(size_t{1} << kAddressBits)
 constexpr uintptr_t kFreeSpanTag = 1;
 
 NZ_INLINE Leaf* leaf_of(uintptr_t address) {
-  if (address >> kAddressBits) return nullptr;
+  if (address >> kAddressBits) [[unlikely]] {
+    return nullptr;
+  }
   Branch* branch = root[address / kBranchCoverage].load(std::memory_order_acquire);
-  if (branch == nullptr) return nullptr;
+  if (branch == nullptr) [[unlikely]] {
+    return nullptr;
+  }
   return branch->leaves[address % kBranchCoverage / kLeafCoverage].load(std::memory_order_acquire);
 }
 
@@ -51,7 +55,7 @@ NZ_INLINE uintptr_t page_value(uintptr_t address) {
 
 NZ_INLINE Slab* slab_at(uintptr_t address) {
   Leaf* leaf = leaf_of(address);
-  return leaf ? granule_entry(leaf, address).load(std::memory_order_acquire) : nullptr;
+  return NZ_LIKELY(leaf) ? granule_entry(leaf, address).load(std::memory_order_acquire) : nullptr;
 }
 NZ_INLINE Run* run_at(uintptr_t address) {
   const uintptr_t value = page_value(address);

@@ -17,8 +17,12 @@ struct Magnitude {
   Relaxed<size_t> credit;
   // Reading an untouched page costs a fault, so after a sparse block some go unread.
   Relaxed<unsigned> to_skip;
+  Relaxed<unsigned> reuses_to_skip;
 };
 constinit Magnitude magnitudes[64];
+constinit Relaxed<unsigned> sparse_streak;
+
+constexpr unsigned kSkipsAfterSparse = 31;
 
 bool is_zero_page(uintptr_t page) {
   const auto* words = pointer_to<const free_mark::Word>(page);
@@ -39,22 +43,33 @@ bool all_samples(Range block, bool (*test)(uintptr_t page)) {
 
 }  // namespace
 
-bool looks_filled(Range block) {
-  return all_samples(block, [](uintptr_t page) { return !is_zero_page(page); });
+bool was_barely_touched(Range pages) {
+  Relaxed<unsigned>& to_skip = magnitudes[std::bit_width(pages.bytes)].reuses_to_skip;
+  if (const unsigned left = to_skip) {
+    to_skip = left - 1;
+    return true;
+  }
+  if (all_samples(pages, [](uintptr_t page) { return !is_zero_page(page); })) {
+    sparse_streak = 0;
+    return false;
+  }
+  // Only after a streak, since dropping filled pages costs far more than reading them.
+  sparse_streak += 1;
+  if (sparse_streak > kSkipsAfterSparse) to_skip = kSkipsAfterSparse;
+  return true;
 }
 
-bool looks_filled_carefully(Range block) {
+bool looks_filled(Range block) {
   return all_samples(block,
                      [](uintptr_t page) { return os::is_readable(page) && !is_zero_page(page); });
 }
 
 void observe(Range block) {
-  constexpr unsigned kSkipsAfterSparse = 31;
   const size_t order = std::bit_width(block.bytes);
   Magnitude& same = magnitudes[order];
   if (const unsigned to_skip = same.to_skip) {
     same.to_skip = to_skip - 1;
-  } else if (looks_filled_carefully(block)) {
+  } else if (looks_filled(block)) {
     filled_magnitudes = filled_magnitudes | uint64_t{1} << order;
     same.credit += block.bytes;
     // A growing array frees one size just after it has asked for twice that.

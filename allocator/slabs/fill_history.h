@@ -9,10 +9,10 @@
 
 namespace nz::fill_history {
 
-// Reads a few pages of a block that the program has freed or is resizing.
+// Reads a few pages of a block that the program has freed or is resizing, and may have protected.
 bool looks_filled(Range block);
-// The same, for a block in which the program may have protected some.
-bool looks_filled_carefully(Range block);
+// A cheaper guess, for pages that are about to be reused.
+bool was_barely_touched(Range pages);
 
 // For a block that began as fresh pages and is being freed.
 void observe(Range block);

@@ -114,12 +114,7 @@ bool Run::resize(size_t new_size) {
   } else if (bytes < pages.bytes) {
     page_heap::free({pages.start + bytes, pages.bytes - bytes});
   } else if (bytes > pages.bytes) {
-    // A huge block moves once, to where it need never be copied again.
-    if (bytes >= kSmallestHugeBlock && pages.bytes < bytes / 8) return false;
-    const Range more{pages.end(), bytes - pages.bytes};
-    const bool filled =
-        bytes >= kChunkSize && fill_history::looks_filled_carefully({pages.start, size});
-    if (!page_heap::allocate_at(more, filled ? Density::kDense : Density::kSparse)) return false;
+    if (!extend(bytes)) return false;
   }
   pages.bytes = bytes;
   size = align_up(new_size, kPageSize);
@@ -127,11 +122,30 @@ bool Run::resize(size_t new_size) {
   return true;
 }
 
+// A filled block that cannot grow in place is copied into warm pages. A sparse one would be made
+// resident by that, and a huge one copied again and again, so their pages move instead.
+bool Run::extend(size_t bytes) {
+  const bool large = pages.bytes >= kLargestCachedRun;
+  const bool filled = large && fill_history::looks_filled({pages.start, size});
+  const bool huge = bytes >= kSmallestHugeBlock && huge_blocks_are_mapped;
+  const Range more{pages.end(), bytes - pages.bytes};
+  if (!huge && page_heap::allocate_at(more, filled ? Density::kDense : Density::kSparse))
+    return true;
+  const Range old_pages = pages;
+  if (!large || (filled && !huge) || !huge_blocks_are_mapped || !remap(bytes)) return false;
+  source = Source::kMapping;
+  if (filled && !options.space_efficient) os::advise_huge_pages({pages.start, bytes}, true);
+  page_map::set_run(old_pages.start, nullptr);
+  page_heap::free(old_pages);
+  return true;
+}
+
 bool Run::remap(size_t bytes) {
   if (!page_map::reserve()) return false;
   // Before the old addresses can be anybody else's.
   page_map::set_run(pages.start, &tombstone);
-  const uintptr_t start = os::remap(pages, bytes);
+  const uintptr_t start =
+      source == Source::kMapping ? os::remap(pages, bytes) : os::move_out(pages, bytes);
   if (start != 0) pages.start = start;
   page_map::cover_reserved(pages.start);
   page_map::set_run(pages.start, this);
@@ -141,7 +155,7 @@ bool Run::remap(size_t bytes) {
 void Run::clear(size_t bytes) {
   if (is_zero) return;
   // If the last owner barely touched these pages, few are resident: drop those, touch none.
-  if (bytes >= kSmallestToSample && !fill_history::looks_filled(pages) &&
+  if (bytes >= kSmallestToSample && fill_history::was_barely_touched(pages) &&
       page_heap::discard(pages)) {
     return;
   }

@@ -74,6 +74,7 @@ struct Run {
   bool acquire_pages(const RunRequest& request);
   bool map_pages(const RunRequest& request, bool dense);
   bool release_pages();
+  bool extend(size_t bytes);
   bool remap(size_t bytes);
 };
 

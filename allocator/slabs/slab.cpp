@@ -7,6 +7,7 @@
 #include "pages/page_heap.h"
 #include "pages/page_map.h"
 #include "pages/window.h"
+#include "slabs/magazine.h"
 
 namespace nz {
 namespace {
@@ -38,6 +39,7 @@ Slab* Slab::create(Magazine& magazine, SizeClass size_class, Build build, bool t
   }
   auto* slab = new (record) Slab;
   slab->magazine_ = &magazine;
+  slab->heap_ = magazine.heap();
   slab->first_block_ = start + lead;
   slab->reciprocal_ = UINT32_MAX / size + 1;
   slab->lead_ = lead;

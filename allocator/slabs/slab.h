@@ -8,6 +8,7 @@
 
 namespace nz {
 
+class Heap;
 class Magazine;
 
 // Pages cut into blocks of one class, with a bit for each block that has come home. They go out
@@ -23,6 +24,7 @@ class Slab {
   bool destroy();
 
   Magazine* magazine() const { return magazine_; }
+  Heap* heap() const { return heap_; }
   SizeClass size_class() const { return size_class_; }
   Range range() const { return {first_block_ - lead_, granules_ * kGranuleSize}; }
   bool is_small() const { return build_ == Build::kSmall; }
@@ -106,6 +108,7 @@ class Slab {
   void mark_through(size_t last_index);
 
   Magazine* magazine_ = nullptr;
+  Heap* heap_ = nullptr;  // the magazine's, one load closer
   uintptr_t first_block_ = 0;
   Relaxed<uint32_t> carved_bytes_;
   uint32_t reciprocal_ = 0;

@@ -40,15 +40,27 @@ NZ_INLINE void* try_refill_in(Zone& zone, size_t size) {
 }
 
 NZ_INLINE ThreadCache* plain_cache_of(const Slab* slab) {
-  return slab && slab->is_whole() ? plain_cache_of(*static_cast<Zone*>(slab->magazine()->heap()))
-                                  : nullptr;
+  return slab && slab->is_whole() ? plain_cache_of(*static_cast<Zone*>(slab->heap())) : nullptr;
 }
 
+NZ_INLINE bool try_push_into(ThreadCache* cache, const Slab& slab, void* pointer) {
+  return NZ_LIKELY(slab.holds(pointer)) && cache->is_surely_live(slab.size_class(), pointer) &&
+         cache->try_push(slab.size_class(), pointer);
+}
+
+// For a block of any created zone.
+NZ_INLINE bool try_free_in_zone(void* pointer) {
+  const Slab* slab = page_map::slab_at(address_of(pointer));
+  return NZ_LIKELY(slab != nullptr) && NZ_LIKELY(slab->is_whole()) &&
+         try_push_into(static_cast<Zone*>(slab->heap())->hit_caches[threads::short_index], *slab,
+                       pointer);
+}
+
+// The same for any zone of ours, and any thread that has a cache.
 NZ_INLINE bool try_free_in_any_zone(void* pointer) {
   const Slab* slab = page_map::slab_at(address_of(pointer));
   ThreadCache* cache = plain_cache_of(slab);
-  return cache && slab->holds(pointer) && cache->is_surely_live(slab->size_class(), pointer) &&
-         cache->try_push(slab->size_class(), pointer);
+  return cache && try_push_into(cache, *slab, pointer);
 }
 
 // Frees the leading blocks that share a slab, as far as the cache has room. Returns how many.

@@ -30,8 +30,9 @@ SizeClass builtin_class(size_t quanta) {
                                               : kHelperClassForQuanta[quanta];
 }
 
+// The way round the closed hit path, while it is closed only for sampling.
 NZ_INLINE void* try_malloc_unwatched(size_t size) {
-  if (size >= unwatched_bytes) return nullptr;
+  if (size >= unwatched_bytes || (size | logger_address()) > kLargestSlabBlock) return nullptr;
   void* block = threads::default_cache->try_pop(sampled_class_for_quanta[quanta_of(size)]);
   if (block != nullptr) unwatched_bytes -= size;
   return block;
@@ -39,12 +40,17 @@ NZ_INLINE void* try_malloc_unwatched(size_t size) {
 
 NZ_INLINE bool is_open() { return class_for_quanta[0] != kNoClass && logger_address() == 0; }
 
-// The commonest misses: the LIFO is empty, or the hit path is closed only for sampling.
+// The commonest misses: the LIFO is empty, or the block is a run.
 NZ_INLINE void* try_refill(size_t size) {
-  if ((size | logger_address()) > kLargestSlabBlock) return nullptr;
+  if (!is_open() || !threads::has_cache()) return nullptr;
+  if (size > kLargestSlabBlock) return helper_try_cached_run(size);
   const SizeClass size_class = class_for_quanta[quanta_of(size)];
-  if (size_class == kNoClass) return try_malloc_unwatched(size);
-  return threads::has_cache() ? threads::default_cache->refill_and_pop(size_class) : nullptr;
+  return size_class != kNoClass ? threads::default_cache->refill_and_pop(size_class) : nullptr;
+}
+
+[[gnu::noinline]] void* malloc_with_refill(size_t size) {
+  void* block = try_refill(size);
+  return block ? block : zone_api::malloc(&default_zone, size);
 }
 
 // The stand-in's callback for each of the first zone's.
@@ -124,15 +130,14 @@ void set_hit_paths(HitPaths state) {
 }
 
 void* malloc_miss(size_t size) {
-  void* block = size <= kLargestSlabBlock ? try_refill(size)
-                : is_open()               ? helper_try_cached_run(size)
-                                          : nullptr;
-  return block ? block : zone_api::malloc(&default_zone, size);
+  void* block = try_malloc_unwatched(size);
+  return block ? block : malloc_with_refill(size);
 }
 
 void* calloc_miss(size_t count, size_t size) {
   const size_t bytes = saturating_product(count, size);
-  void* block = try_refill(bytes);
+  void* block = try_malloc_unwatched(bytes);
+  if (block == nullptr && bytes <= kLargestSlabBlock) block = try_refill(bytes);
   return block ? clear_block(block, bytes) : zone_api::calloc(&default_zone, count, size);
 }
 
@@ -145,9 +150,8 @@ void free_miss(void* pointer) {
   if (SizeClass size_class = kNoClass; is_plain_block(pointer, size_class)) {
     return threads::default_cache->make_room_and_push(size_class, pointer);
   }
+  if ((logger_address() | registry::custom_zone_count) == 0 && try_free_in_zone(pointer)) return;
   if (is_open() && helper_try_cache_run(pointer)) return;
-  if ((logger_address() | registry::custom_zone_count) == 0 && try_free_in_any_zone(pointer))
-    return;
   free_by_owner(pointer, Call::kFree);
 }
 
@@ -158,7 +162,7 @@ void free_for_realloc(void* pointer) {
 void* realloc_move(void* block, size_t size, SizeClass size_class) {
   const size_t usable = class_size(size_class);
   void* moved = try_malloc(size_after_move(usable, size));
-  if (moved == nullptr) moved = try_refill(size_after_move(usable, size));
+  if (moved == nullptr) moved = try_malloc_unwatched(size_after_move(usable, size));
   if (moved == nullptr) return realloc_miss(block, size);
   memcpy(moved, block, std::min(usable, size));
   if (!threads::default_cache->try_push(size_class, block)) free_miss(block);

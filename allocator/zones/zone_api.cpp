@@ -71,8 +71,9 @@ void* malloc_zone_realloc(malloc_zone_t* zone, void* ptr, size_t size) {
 }
 
 void malloc_zone_free(malloc_zone_t* zone, void* ptr) {
-  const bool freed = Zone::from(zone) ? logger_address() == 0 && try_free_in_any_zone(ptr)
-                                      : zone == &default_zone && try_free(ptr);
+  const bool freed = NZ_LIKELY(Zone::from(zone))
+                         ? NZ_LIKELY(logger_address() == 0) && try_free_in_zone(ptr)
+                         : zone == &default_zone && try_free(ptr);
   if (!freed) free_in_zone(zone, ptr);
 }
 

@@ -26,7 +26,10 @@ class ThreadCache {
     if (!free_mark::is_set(block)) [[unlikely]] {
       return nullptr;
     }
-    heads_[size_class] = free_mark::link_of(block);
+    void* next = free_mark::link_of(block);
+    heads_[size_class] = next;
+    // The next pop has to read it before it can return.
+    __builtin_prefetch(next, 1);
     free_mark::clear(block);
     ++rooms_[size_class];
     return block;

@@ -11,10 +11,13 @@ start_server() {
   grep -q 'Ready to accept connections' <&"${server[0]}"
 }
 start_server || start_server || start_server
-trap 'kill "$server_pid"; wait "$server_pid"' EXIT
+trap 'kill "$server_pid"' ERR
 
 unset LD_PRELOAD
 client=(-h 127.0.0.1 -p "$port")
 redis-benchmark "${client[@]}" -q -n "$1" -P 100 -c 10 -r 1000000 -d 100 \
   -t set,get,lpush,hset,sadd,zadd >/dev/null
 redis-cli "${client[@]}" flushall
+# A signal would wait for the server's next tick, up to 100 ms.
+redis-cli "${client[@]}" shutdown nosave
+wait "$server_pid"

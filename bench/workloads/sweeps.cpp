@@ -69,13 +69,19 @@ void through_zone(State& state, size_t size) {
   malloc_destroy_zone(zone);
 }
 
-void through_pmr(State& state, size_t size) {
-  std::pmr::memory_resource* resource = std::pmr::new_delete_resource();
+void time_resource(State& state, size_t size, std::pmr::memory_resource* resource) {
   // As in a container, the compiler does not know which resource it has.
   benchmark::DoNotOptimize(resource);
   time_size(
       state, size, [=] { return resource->allocate(size); },
       [=](void* block) { resource->deallocate(block, size); });
+}
+
+void through_pmr(State& state, size_t size) {
+  if (!have_zones()) return time_resource(state, size, std::pmr::new_delete_resource());
+  const Zone zone;
+  ZoneResource resource(zone);
+  time_resource(state, size, &resource);
 }
 
 void churn_heap(State& state, size_t bytes) {

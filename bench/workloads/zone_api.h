@@ -2,11 +2,12 @@
 // one has zones.
 #pragma once
 
-#include <malloc/malloc.h>
+#include <nanozone/zone.hpp>
 
 #pragma weak malloc_create_zone
 #pragma weak malloc_default_zone
 #pragma weak malloc_destroy_zone
+#pragma weak malloc_set_zone_name
 #pragma weak malloc_zone_batch_free
 #pragma weak malloc_zone_batch_malloc
 #pragma weak malloc_zone_free

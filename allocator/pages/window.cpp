@@ -12,8 +12,7 @@ constinit FlatTable table;
 
 namespace {
 
-constexpr size_t kLargestWindow = 256 * GiB;
-// The table lies just below the window and grows with the heap, by a multiple of any page size.
+// The table grows with the heap, by a multiple of any page size.
 constexpr size_t kTableStep = 64 * KiB;
 // How far to step over a mapping of somebody else's.
 constexpr size_t kDetour = 64 * MiB;
@@ -35,7 +34,7 @@ void extend_table(uintptr_t end) {
   const size_t needed = align_up((end - state.window.start) / kGranuleSize, kTableStep);
   const size_t present = state.table_bytes;
   if (needed <= present) return;
-  if (os::map_at({address_of(table.entries) + present, needed - present}) !=
+  if (os::map_at({address_of(table.entries()) + present, needed - present}) !=
       os::Placement::kMapped) {
     return;
   }
@@ -86,20 +85,19 @@ bool adopt(Range chunks) {
 void place() {
   const Range quiet = os::quiet_addresses();
   const size_t bytes = align_down(std::min(kLargestWindow, quiet.bytes / 2), kChunkSize);
-  const size_t table_room = align_up(bytes / kGranuleSize, kChunkSize);
-  const size_t choices = quiet.bytes - bytes - table_room - kChunkSize;
+
+  const size_t choices = quiet.bytes - bytes - FlatTable::kRoom - kChunkSize;
   const uintptr_t start = align_up(quiet.start + os::random_word() % choices, kChunkSize);
-  state.window = {start + table_room, bytes};
+  state.window = {start + FlatTable::kRoom, bytes};
   // The first chunk stays unused, or the base would look like a pointer to the leak report.
   state.taken[0] = 1;
   table.base = state.window.start;
-  table.entries = pointer_to<Relaxed<uint8_t>>(start);
 }
 
 void set_tags(Range granules, uint8_t tag) {
   for (uintptr_t address = granules.start; address < granules.end(); address += kGranuleSize) {
     const size_t granule = (address - table.base) / kGranuleSize;
-    if (granule < state.table_bytes) table.entries[granule] = tag;
+    if (granule < state.table_bytes) table.entries()[granule] = tag;
   }
 }
 

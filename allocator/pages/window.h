@@ -7,10 +7,15 @@
 
 namespace nz::window {
 
+constexpr size_t kLargestWindow = 256 * GiB;
+
 struct FlatTable {
-  // These two are set once, at start-up.
+  // The table lies just below the window, so one address locates both.
+  NZ_INLINE Relaxed<uint8_t>* entries() const { return pointer_to<Relaxed<uint8_t>>(base - kRoom); }
+
+  static constexpr size_t kRoom = kLargestWindow / kGranuleSize;
+  // Set once, at start-up.
   uintptr_t base = 0;
-  Relaxed<uint8_t>* entries = nullptr;
   // How many entries may be read; 0 while the table is hidden.
   Relaxed<size_t> visible_granules;
 };
@@ -18,11 +23,12 @@ NZ_HIDDEN extern constinit FlatTable table;
 
 // False for an address that the table does not cover.
 NZ_INLINE bool read_tag(const void* pointer, size_t& tag) {
+  const Relaxed<uint8_t>* entries = table.entries();
   const size_t granule = (address_of(pointer) - table.base) / kGranuleSize;
   if (granule >= table.visible_granules) [[unlikely]] {
     return false;
   }
-  tag = table.entries[granule];
+  tag = entries[granule];
   return true;
 }
 

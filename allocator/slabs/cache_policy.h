@@ -39,9 +39,10 @@ class CachePolicy {
     const size_t earned = 32 * KiB + (2 * MiB + 16 * MiB / threads) / threads + 64 * events_;
     return std::min(earned, std::clamp(64 * MiB / threads, 2 * MiB, 16 * MiB));
   }
+  // Larger, since the runs that are cached are those that the program barely touches.
   size_t run_budget(size_t threads) const {
-    return std::min(2 * budget(threads),
-                    std::max(32 * MiB / std::max<size_t>(threads, 1), 1 * MiB));
+    return std::min(3 * budget(threads),
+                    std::max(48 * MiB / std::max<size_t>(threads, 1), 1 * MiB));
   }
 
   void note_event() { ++events_; }

@@ -103,8 +103,10 @@ struct mallinfo mallinfo() noexcept {
 void malloc_stats() noexcept { extras::print_statistics(); }
 int malloc_info(int options, FILE* stream) noexcept { return extras::write_xml(options, stream); }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared.
 #define NZ_ALIAS(name, target) \
   decltype(target) name __attribute__((alias(#target) NZ_COPY_ATTRIBUTES(target)))
+// NOLINTEND(bugprone-macro-parentheses)
 #if __has_attribute(copy)
 #define NZ_COPY_ATTRIBUTES(target) , copy(target)
 #else

@@ -55,7 +55,7 @@ kernel_source = files('os/kernel.cpp')
 # Nothing may need libstdc++, which a distribution's default assertions would.
 core_args = ['-fno-exceptions', '-fno-rtti', '-fasynchronous-unwind-tables', '-fno-plt',
              '-fno-tree-slp-vectorize',
-             '-fno-threadsafe-statics', '-U_GLIBCXX_ASSERTIONS', '-D_GLIBCXX_NO_ASSERTIONS']
+             '-U_GLIBCXX_ASSERTIONS', '-D_GLIBCXX_NO_ASSERTIONS']
 
 core = static_library('core', core_sources,
   include_directories: core_includes,

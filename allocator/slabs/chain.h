@@ -44,6 +44,9 @@ class ChainBuilder {
   void* damaged_ = nullptr;
 };
 
+// A guess from its first few links.
+bool is_in_order(Chain chain, size_t block_size);
+
 // Removes the first `count` blocks of `chain` and returns them.
 Chain split(Chain& chain, size_t count);
 

@@ -27,12 +27,13 @@ Chain Magazine::pop_shared(SizeClass size_class) {
   return lists->pop(size_class);
 }
 
-bool Magazine::push_shared(SizeClass size_class, Chain chain, Returned& returned) {
+bool Magazine::push_shared(SizeClass size_class, Chain chain, const Magazine& sender,
+                           Returned& returned) {
   SharedLists* lists = shared_closed_ ? nullptr : shared_lists_or_new();
   if (lists == nullptr) return false;
-  const size_t allowed = shared_allowance_.bytes_for(chain, class_size(size_class));
-  if (lists->push(size_class, chain, allowed)) return true;
-  shared_allowance_.note_overflow(chain, class_size(size_class));
+  const bool cheap = &sender != this || is_in_order(chain, class_size(size_class));
+  if (lists->push(size_class, chain, shared_allowance_.bytes(cheap))) return true;
+  shared_allowance_.note_overflow(cheap);
   shared_closed_ = true;
   drain_shared(returned);
   return false;

@@ -29,7 +29,7 @@ class Magazine {
 
   // These two take no lock. A push may be refused.
   Chain pop_shared(SizeClass size_class);
-  bool push_shared(SizeClass size_class, Chain chain, Returned& returned);
+  bool push_shared(SizeClass size_class, Chain chain, const Magazine& sender, Returned& returned);
   void drain_shared(Returned& returned);
 
   // Up to `wanted` blocks from slabs; none when memory has run out.

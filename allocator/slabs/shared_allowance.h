@@ -1,23 +1,24 @@
 #pragma once
 
-#include "slabs/chain.h"
+#include "support/basics.h"
 
 namespace nz {
 
 // How much one magazine's shared lists may hold.
 //
-// Scattered blocks pin many slabs and would be handed out scattered, so few are kept. Chains in
-// address order do neither; the allowance for them grows when a burst that overflowed comes again.
+// Scattered blocks pin many slabs and would be handed out scattered, so few are kept. A chain is
+// cheap to keep if it is in address order, or on its way back to a producer; the allowance for
+// those grows when blocks are wanted after one was refused.
 class SharedAllowance {
  public:
-  size_t bytes_for(Chain chain, size_t block_size) const;
-  void note_overflow(Chain chain, size_t block_size);
+  size_t bytes(bool for_cheap_chain) const;
+  void note_overflow(bool of_cheap_chain) { cheap_chain_refused_ = of_cheap_chain; }
   // Needs the magazine's lock.
   void note_miss(size_t bytes);
   void forget();
 
  private:
-  Relaxed<bool> overflowed_in_order_;
+  Relaxed<bool> cheap_chain_refused_;
   std::atomic<size_t> learned_{0};
 };
 

@@ -136,7 +136,7 @@ void ThreadCache::evict(SizeClass size_class, Chain chain, Returned& returned) {
   const Slab* slab = page_map::slab_at(address_of(chain.head));
   Magazine* home = slab ? slab->magazine() : magazine_;
   const bool may_be_wanted = policy_.mode() == Mode::kBalanced || home != magazine_;
-  if (!may_be_wanted || !home->push_shared(size_class, chain, returned)) {
+  if (!may_be_wanted || !home->push_shared(size_class, chain, *magazine_, returned)) {
     return Magazine::send_home(size_class, chain, returned);
   }
   if (home != magazine_) policy_.note_demand(chain.count * class_size(size_class));

@@ -66,7 +66,8 @@ int open_file(const char* path, int flags) {
 }
 
 int duplicate_file(int descriptor) {
-  constexpr int kLowestCopy = 200;
+  // No round number: scripts pick those, and bash will not redirect one that is close-on-exec.
+  constexpr int kLowestCopy = 237;
   return static_cast<int>(system_call(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, kLowestCopy));
 }
 

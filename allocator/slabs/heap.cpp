@@ -90,8 +90,10 @@ void Heap::note_growth(size_t bytes) {
 }
 
 void Heap::for_each_lock(LockAction action) {
-  (creation_lock_.*action)();
+  // Taken first and given up last, or a magazine made meanwhile would be unlocked under its user.
+  if (action == &Lock::lock) creation_lock_.lock();
   for_each_magazine([&](Magazine& magazine) { (magazine.lock.*action)(); });
+  if (action == &Lock::unlock) creation_lock_.unlock();
 }
 
 }  // namespace nz

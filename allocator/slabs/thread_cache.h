@@ -85,6 +85,12 @@ class ThreadCache {
   Magazine& magazine() const { return *magazine_; }
   // Any thread may ask; exact while the owner is quiet.
   size_t count(SizeClass size_class) const;
+  // The LIFO and the reserve, for the owner to look at.
+  std::array<Chain, 2> chains(SizeClass size_class) const {
+    const size_t reserved = reserve_counts_[size_class];
+    return {
+        {{heads_[size_class], count(size_class) - reserved}, {reserves_[size_class], reserved}}};
+  }
 
  private:
   Chain take_lifo(SizeClass size_class);

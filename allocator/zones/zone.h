@@ -67,6 +67,8 @@ struct Zone : malloc_zone_t, Heap {
   Zone* next = nullptr;
   Zone* previous = nullptr;
   Cap cap;
+  // The thread that has called force_lock, or 0.
+  Relaxed<uintptr_t> forcing_thread;
   // By short index, the caches that the hit path of a created zone may use. Each thread enters its
   // own.
   Relaxed<ThreadCache*> hit_caches[threads::kShortIndexCount];

@@ -16,10 +16,9 @@ int set_parameter(int parameter, int value) {
   if (parameter == M_MXFAST) return static_cast<size_t>(value) <= kLargestFastBlock;
   if (parameter == M_MMAP_MAX) huge_blocks_are_mapped = value != 0;
   if (parameter == M_TRIM_THRESHOLD) page_heap::set_least_allowance(static_cast<size_t>(value));
-  if (parameter == M_PERTURB && value == 0) diagnostics::set_fill_bytes(-1, -1);
-  if (parameter == M_PERTURB && value != 0) {
-    diagnostics::set_fill_bytes(~value & 0xff, value & 0xff);
-    intercept(nullptr, &diagnostics::kWatchful);
+  if (parameter == M_PERTURB) {
+    diagnostics::set_fill_bytes(value ? ~value & 0xff : -1, value ? value & 0xff : -1);
+    refresh_interceptors(nullptr);
   }
   return 1;
 }
@@ -60,7 +59,8 @@ void print_statistics() {
 int write_xml(int options, FILE* stream) {
   if (options != 0) return EINVAL;
   const struct mallinfo2 info = summary();
-  const size_t peak = std::max(diagnostics::usage_of(nullptr).peak, info.arena);
+  const diagnostics::Usage usage = diagnostics::usage_of(nullptr);
+  const size_t peak = std::max(usage.peak, info.arena);
   const auto write_totals = [&](bool with_mappings) {
     fprintf(stream, "<total type=\"fast\" count=\"0\" size=\"0\"/>\n");
     fprintf(stream, "<total type=\"rest\" count=\"%zu\" size=\"%zu\"/>\n", info.ordblks,
@@ -73,7 +73,15 @@ int write_xml(int options, FILE* stream) {
     fprintf(stream, "<system type=\"max\" size=\"%zu\"/>\n", peak);
     fprintf(stream, "<aspace type=\"total\" size=\"%zu\"/>\n", info.arena);
   };
-  fprintf(stream, "<malloc version=\"1\">\n<heap nr=\"0\">\n<sizes>\n</sizes>\n");
+  fprintf(stream, "<malloc version=\"1\">\n<heap nr=\"0\">\n<sizes>\n");
+  for (SizeClass size_class = 1; size_class < kClassCount; ++size_class) {
+    const size_t count = usage.free_by_class[size_class];
+    const size_t size = class_size(size_class);
+    if (count == 0) continue;
+    fprintf(stream, "  <size from=\"%zu\" to=\"%zu\" total=\"%zu\" count=\"%zu\"/>\n", size, size,
+            count * size, count);
+  }
+  fprintf(stream, "</sizes>\n");
   write_totals(false);
   fprintf(stream, "</heap>\n");
   write_totals(true);

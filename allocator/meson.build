@@ -37,6 +37,7 @@ core_sources = files(
   'zones/zone_api.cpp',
   'zones/zone_names.cpp',
   'diagnostics/diagnostics_api.cpp',
+  'diagnostics/ended_threads.cpp',
   'diagnostics/heap_walk.cpp',
   'diagnostics/interceptor.cpp',
   'diagnostics/introspection.cpp',

@@ -2,7 +2,6 @@
 #include <cerrno>
 
 #include "diagnostics/heap_walk.h"
-#include "diagnostics/interceptor.h"
 #include "diagnostics/limits.h"
 #include "diagnostics/profile.h"
 #include "diagnostics/statistics.h"
@@ -84,9 +83,11 @@ void malloc_zone_print_ptr_info(void* ptr) {
   const Owner owner = ptr ? find_owner(find_block(ptr)) : Owner{};
   if (owner.zone == nullptr) return warn("%p is not a live block", ptr);
   const char* name = owner.zone->zone_name;
-  warn("%p is a block of %zu bytes in zone %p (%.200s)", ptr, owner.size,
-       static_cast<void*>(owner.zone), name ? name : "unnamed");
   Writer out;
+  out.print("nanozone: %p is a block of %zu bytes in zone %p ", ptr, owner.size,
+            static_cast<void*>(owner.zone));
+  out.write_quoted(name ? name : "");
+  out.print("\n");
   if (const Site* site = tracker::find(ptr).site) write_frames(out, site->frames());
 }
 
@@ -121,7 +122,7 @@ int nanozone_set_limit(malloc_zone_t* zone, size_t bytes) {
   Zone* ours = zone ? Zone::from(zone) : nullptr;
   if (zone != nullptr && ours == nullptr) return result_of(EINVAL);
   set_limit(ours, bytes, usage_of(ours).in_use);
-  if (bytes != 0) intercept(ours, &kWatchful);
+  refresh_interceptors(ours);
   return 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "diagnostics/ended_threads.h"
 #include "diagnostics/heap_walk.h"
 #include "diagnostics/limits.h"
 #include "diagnostics/profile.h"
@@ -40,8 +41,13 @@ void check_heap_when_due() {
 bool is_sampled(size_t size) { return profile_path.is_set() && take_sample(size); }
 
 [[gnu::noinline]] void track(void* block, size_t size, bool sampled) {
+  if (options.leaks) ended_threads::watch_this_thread();
   tracker::add(block, size, CapturedStack().frames(), sampled);
   if (Run* run = find_block(block).run) run->is_tracked = true;
+}
+
+void track_if_wanted(void* block, size_t size, bool sampled) {
+  if (sampled || tracks_every_block()) track(block, size, sampled);
 }
 
 void untrack(const Block& block) {
@@ -49,10 +55,20 @@ void untrack(const Block& block) {
   if (block.run != nullptr) block.run->is_tracked = false;
 }
 
+void fill_freed(Range range) {
+  if (const int fill = free_fill; fill >= 0) memset(pointer_to(range.start), fill, range.bytes);
+}
+
+// The pages of a mapping go back to the kernel, which clears them.
+bool stays_mapped(const Block& block) {
+  return block.run == nullptr || block.run->source == Run::Source::kPageHeap;
+}
+
 // `wanted` is what the program asked for; the request may be larger, to leave room to grow.
-void* allocate_for(Zone& zone, Request request, size_t wanted) {
+// `credit` is the charge of a block that this one replaces.
+void* allocate_for(Zone& zone, Request request, size_t wanted, size_t credit = 0) {
   const size_t usable = direct::good_size(zone, request);
-  if (!charge(zone, usable)) return nullptr;
+  if (!charge(zone, subtract_or_zero(usable, credit))) return nullptr;
   const bool sampled = is_sampled(wanted);
   const bool guarded = options.guard_edges && usable > kLargestSlabBlock;
   const int fill = request.zeroed ? -1 : int{allocate_fill};
@@ -63,11 +79,12 @@ void* allocate_for(Zone& zone, Request request, size_t wanted) {
   void* block =
       as_run ? direct::allocate_run(zone, request, guarded) : direct::allocate(zone, request);
   if (block == nullptr) {
-    refund(zone, usable);
+    refund(zone, subtract_or_zero(usable, credit));
     return nullptr;
   }
+  refund(zone, subtract_or_zero(credit, usable));
   if (fill >= 0) memset(block, fill, usable);
-  if (sampled || tracks_every_block()) track(block, wanted, sampled);
+  track_if_wanted(block, wanted, sampled);
   return block;
 }
 
@@ -76,14 +93,16 @@ void* watched_allocate(Zone& zone, const Request& request) {
   return allocate_for(zone, request, request.size);
 }
 
+void release(const Block& block) {
+  untrack(block);
+  if (stays_mapped(block)) fill_freed({address_of(block.pointer), block.size});
+  direct::deallocate(block);
+}
+
 void watched_free(const Block& block) {
   check_heap_when_due();
-  untrack(block);
-  const bool stays_mapped = !block.run || block.run->source == Run::Source::kPageHeap;
-  if (const int fill = free_fill; fill >= 0 && stays_mapped)
-    memset(block.pointer, fill, block.size);
   refund(*block.zone, block.size);
-  direct::deallocate(block);
+  release(block);
 }
 
 // Untracked first, since the old address is anybody's once a mapping has moved.
@@ -92,6 +111,9 @@ void* resize_run(const Block& block, size_t usable, size_t wanted) {
   const tracker::Entry entry =
       block.run->is_tracked ? tracker::find(block.pointer) : tracker::Entry{};
   untrack(block);
+  if (usable < block.size && stays_mapped(block)) {
+    fill_freed({address_of(block.pointer) + usable, block.size - usable});
+  }
   if (!block.run->magazine->resize_run(block.run, usable)) {
     refund(*block.zone, subtract_or_zero(usable, block.size));
     block.run->is_tracked = entry.site != nullptr;
@@ -103,22 +125,27 @@ void* resize_run(const Block& block, size_t usable, size_t wanted) {
   if (const int fill = allocate_fill; fill >= 0 && usable > block.size) {
     memset(resized + block.size, fill, usable - block.size);
   }
-  const bool sampled = is_sampled(wanted);
-  if (sampled || tracks_every_block()) track(resized, wanted, sampled);
+  track_if_wanted(resized, wanted, is_sampled(wanted));
   return resized;
 }
 
 void* watched_reallocate(const Block& block, size_t size) {
-  if (fits_in_place(block.size, size)) return block.pointer;
+  check_heap_when_due();
+  if (fits_in_place(block.size, size)) {
+    if (!tracks_slab_blocks()) return block.pointer;
+    untrack(block);
+    track_if_wanted(block.pointer, size, is_sampled(size));
+    return block.pointer;
+  }
   // With room to grow if the caps allow it, or else without.
   for (const size_t target : {size_after_move(block.size, size), size}) {
     if (block.run != nullptr && std::min(target, block.size) > kLargestSlabBlock) {
       if (void* resized = resize_run(block, align_up(target, kPageSize), size)) return resized;
     }
-    if (void* moved =
-            allocate_for(*block.zone, {.size = target, .growing = size > block.size}, size)) {
+    if (void* moved = allocate_for(*block.zone, {.size = target, .growing = size > block.size},
+                                   size, block.size)) {
       memcpy(moved, block.pointer, std::min(size, block.size));
-      watched_free(block);
+      release(block);
       return moved;
     }
   }
@@ -127,22 +154,26 @@ void* watched_reallocate(const Block& block, size_t size) {
 
 void watched_destroy(Zone& zone) {
   refund(zone, usage_of(&zone).in_use);
-  if (!tracks_every_block() && !profile_path.is_set()) return;
+  if (!tracks_every_block() && !profile_path.is_set() && free_fill < 0) return;
   ScratchArray<Range> blocks;
   for_each_live_block(zone, [&](Range block) { blocks.push_back(block); });
-  for (const Range& block : blocks) tracker::remove(pointer_to(block.start));
+  for (const Range& range : blocks) {
+    const Block block = find_block(pointer_to(range.start));
+    untrack(block);
+    if (stays_mapped(block)) fill_freed(range);
+  }
 }
 
 constexpr Interceptor kSampling{watched_allocate, watched_free, watched_reallocate, watched_destroy,
                                 true};
 
+constexpr Interceptor kWatchful{watched_allocate, watched_free, watched_reallocate, watched_destroy,
+                                false};
+
 }  // namespace
 
-constinit const Interceptor kWatchful{watched_allocate, watched_free, watched_reallocate,
-                                      watched_destroy, false};
-
-const Interceptor* interceptor_for_options() {
-  if (options.scribble || options.zero_on_free || options.guard_edges || options.limit != 0 ||
+const Interceptor* interceptor_for(const Zone& zone) {
+  if (allocate_fill >= 0 || free_fill >= 0 || options.guard_edges || is_capped(zone) ||
       options.check_heap_start != 0 || tracks_slab_blocks()) {
     return &kWatchful;
   }

@@ -1,4 +1,6 @@
 // The introspection tables of our zones and of the default zone's stand-in.
+#include <pthread.h>
+
 #include "diagnostics/heap_walk.h"
 #include "diagnostics/scratch_array.h"
 #include "diagnostics/statistics.h"
@@ -14,11 +16,40 @@ using namespace diagnostics;
 
 Zone& ours(malloc_zone_t* zone) { return *static_cast<Zone*>(zone); }
 
+void force_lock(malloc_zone_t* zone) {
+  if (is_forking) return;
+  ours(zone).for_each_lock(&Lock::lock);
+  ours(zone).forcing_thread = pthread_self();
+}
+
+void force_unlock(malloc_zone_t* zone) {
+  if (is_forking) return;
+  ours(zone).forcing_thread = 0;
+  ours(zone).for_each_lock(&Lock::unlock);
+}
+
+// libmalloc's introspection takes no lock, so its callers wrap it in force_lock. Ours takes the
+// locks as it goes, and so sets the caller's aside meanwhile.
+class Unforced {
+ public:
+  explicit Unforced(Zone& zone) : zone_(zone.forcing_thread == pthread_self() ? &zone : nullptr) {
+    if (zone_ != nullptr) force_unlock(zone_);
+  }
+  ~Unforced() {
+    if (zone_ != nullptr) force_lock(zone_);
+  }
+  Unforced(const Unforced&) = delete;
+
+ private:
+  Zone* zone_;
+};
+
 // From a snapshot, so that the recorder may allocate.
 kern_return_t enumerate(task_t task, void* context, unsigned type_mask, vm_address_t zone_address,
                         memory_reader_t* /*reader*/, vm_range_recorder_t* recorder) {
   if (task != mach_task_self() && task != 0) return KERN_FAILURE;
   Zone& zone = ours(pointer_to<malloc_zone_t>(zone_address));
+  const Unforced unforced(zone);
   for (const unsigned type : {MALLOC_ADMIN_REGION_RANGE_TYPE, MALLOC_PTR_REGION_RANGE_TYPE,
                               MALLOC_PTR_IN_USE_RANGE_TYPE}) {
     if ((type_mask & type) == 0) continue;
@@ -41,9 +72,13 @@ size_t good_size(malloc_zone_t* zone, size_t size) {
   return size > kLargestRequest ? size : direct::good_size(ours(zone), {size});
 }
 
-boolean_t check(malloc_zone_t* zone) { return check_zone(ours(zone)); }
+boolean_t check(malloc_zone_t* zone) {
+  const Unforced unforced(ours(zone));
+  return check_zone(ours(zone));
+}
 
 void print(malloc_zone_t* zone, boolean_t verbose) {
+  const Unforced unforced(ours(zone));
   Writer out;
   write_statistics(out, StatisticsFormat::kText, &ours(zone));
   if (verbose == 0) return;
@@ -56,15 +91,13 @@ void log(malloc_zone_t* zone, void* address) {
   if (zone->size(zone, address) != 0) malloc_zone_print_ptr_info(address);
 }
 
-void force_lock(malloc_zone_t* zone) { ours(zone).for_each_lock(&Lock::lock); }
-void force_unlock(malloc_zone_t* zone) { ours(zone).for_each_lock(&Lock::unlock); }
-
 void statistics(malloc_zone_t* zone, malloc_statistics_t* result) {
+  const Unforced unforced(ours(zone));
   *result = to_zone_statistics(usage_of(&ours(zone)));
 }
 
 boolean_t is_locked(malloc_zone_t* zone) {
-  bool locked = false;
+  bool locked = ours(zone).forcing_thread != 0;
   ours(zone).for_each_magazine([&](Magazine& magazine) { locked |= magazine.lock.is_locked(); });
   return locked;
 }

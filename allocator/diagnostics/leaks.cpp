@@ -1,13 +1,17 @@
 #include "diagnostics/leaks.h"
 
+#include <csignal>
+
+#include "diagnostics/ended_threads.h"
 #include "diagnostics/heap_walk.h"
 #include "diagnostics/process_memory.h"
 #include "diagnostics/stopped_threads.h"
 #include "zones/lifecycle.h"
+#include "zones/registry.h"
 
 namespace nz::diagnostics {
 
-constinit OutputPath leaks_path;
+constinit SavedPath leaks_path;
 
 namespace {
 
@@ -32,8 +36,9 @@ class Marker {
       memory_.read(
           {start, mapping.range.end() - start}, mapping.shared,
           [&](uintptr_t page) { return is_root(page); },
-          [&](ProcessMemory::Words words) { mark_words(words); });
+          [&](uintptr_t, ProcessMemory::Words words) { mark_words(words); });
     }
+    mark_entrusted_blocks();
     while (!pending_.empty()) mark_contents(pending_.pop_back()->range);
   }
 
@@ -50,14 +55,35 @@ class Marker {
     bool marked;
   };
 
-  // All of it, unless a thread is known to be running on it.
-  static uintptr_t live_part(Range stack, uintptr_t own_stack_pointer) {
+  // What the program has left with the allocator or the kernel.
+  void mark_entrusted_blocks() {
+    for (const malloc_zone_t* zone : registry::all()) {
+      for (const void* pointer :
+           std::initializer_list<const void*>{zone, zone->zone_name, zone->reserved1}) {
+        mark_word(address_of(pointer));
+      }
+    }
+    stack_t signal_stack{};
+    sigaltstack(nullptr, &signal_stack);
+    mark_word(address_of(signal_stack.ss_sp));
+    for (const uintptr_t pointer : StoppedThreads::stack_pointers()) mark_word(pointer);
+  }
+
+  // All of it, unless a thread is known to be running on it, or to have ended there.
+  uintptr_t live_part(Range stack, uintptr_t own_stack_pointer) {
     uintptr_t lowest =
         own_stack_pointer - stack.start < stack.bytes ? own_stack_pointer : stack.end();
     for (const uintptr_t pointer : StoppedThreads::stack_pointers()) {
       if (pointer - stack.start < stack.bytes) lowest = std::min(lowest, pointer);
     }
-    return lowest == stack.end() ? stack.start : lowest;
+    if (lowest != stack.end()) return lowest;
+    uintptr_t record = 0;
+    memory_.read(
+        stack, false, [&](uintptr_t) { return record == 0; },
+        [&](uintptr_t address, ProcessMemory::Words words) {
+          record = ended_threads::find_record(address, words);
+        });
+    return record - stack.start < stack.bytes ? record : stack.start;
   }
 
   Candidate* block_around(uintptr_t address) const {
@@ -69,16 +95,18 @@ class Marker {
 
   bool is_root(uintptr_t page) const {
     return page_map::chunk_at(page) == page_map::Chunk::kUnmapped && !block_around(page) &&
-           !metadata::contains(page);
+           !metadata::contains(page) && !is_in_own_library(page);
+  }
+
+  void mark_word(uintptr_t word) {
+    Candidate* block = word < kPageSize ? nullptr : block_around(word);
+    if (block == nullptr || block->marked) return;
+    block->marked = true;
+    pending_.push_back(block);
   }
 
   void mark_words(ProcessMemory::Words words) {
-    for (const uintptr_t word : words) {
-      Candidate* block = word < kPageSize ? nullptr : block_around(word);
-      if (block == nullptr || block->marked) continue;
-      block->marked = true;
-      pending_.push_back(block);
-    }
+    for (const uintptr_t word : words) mark_word(word);
   }
 
   // A block that has whole pages may have protected them, or never touched them.
@@ -89,7 +117,7 @@ class Marker {
     }
     memory_.read(
         block, false, [](uintptr_t) { return true; },
-        [&](ProcessMemory::Words words) { mark_words(words); });
+        [&](uintptr_t, ProcessMemory::Words words) { mark_words(words); });
   }
 
   ScratchArray<Candidate> blocks_;
@@ -113,9 +141,13 @@ class Marker {
 
 // Largest first.
 void group_by_site(ScratchArray<SiteTally>& leaks, ScratchArray<SiteTally>& groups) {
-  std::ranges::sort(leaks, {}, &SiteTally::site);
+  std::ranges::sort(leaks, [](const SiteTally& a, const SiteTally& b) {
+    return a.site != b.site &&
+           std::ranges::lexicographical_compare(a.site->frames(), b.site->frames());
+  });
   for (const SiteTally& leak : leaks) {
-    const bool same_site = !groups.empty() && (groups.end() - 1)->site == leak.site;
+    const bool same_site = !groups.empty() && std::ranges::equal((groups.end() - 1)->site->frames(),
+                                                                 leak.site->frames());
     const Tally before = same_site ? groups.pop_back().live : Tally{};
     const Tally sum{before.blocks + leak.live.blocks, before.bytes + leak.live.bytes};
     groups.push_back({leak.site, sum, sum});
@@ -148,7 +180,7 @@ void print_groups(const ScratchArray<SiteTally>& groups) {
   ScratchArray<SiteTally> groups;
   group_by_site(leaks, groups);
   if (!leaks_path.is_set()) return print_groups(groups);
-  leaks_path.write_profile(groups, 1);
+  write_profile(leaks_path, groups, 1);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 namespace nz::diagnostics {
 
-extern OutputPath leaks_path;
+NZ_HIDDEN extern constinit SavedPath leaks_path;
 
 // Once, at exit.
 void report_leaks();

@@ -7,7 +7,7 @@ constinit Cap process_cap;
 
 bool charge(Cap& cap, size_t bytes) {
   const size_t limit = cap.limit;
-  if (limit == 0) return true;
+  if (limit == 0 || bytes == 0) return true;
   size_t charged = cap.charged.load(std::memory_order_relaxed);
   do {
     if (charged + bytes > limit) return false;
@@ -31,6 +31,8 @@ void set_limit(Zone* zone, size_t limit, size_t in_use) {
   if (cap.limit == 0) cap.charged.store(in_use, std::memory_order_relaxed);
   cap.limit = limit;
 }
+
+bool is_capped(const Zone& zone) { return zone.cap.limit != 0 || process_cap.limit != 0; }
 
 bool charge(Zone& zone, size_t bytes) {
   if (!charge(zone.cap, bytes)) return false;

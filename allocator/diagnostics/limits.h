@@ -5,8 +5,10 @@
 
 namespace nz::diagnostics {
 
-// A null zone is the process. The caller then puts the watchful interceptor on it.
+// A null zone is the process. The caller then refreshes the interceptors.
 void set_limit(Zone* zone, size_t limit, size_t in_use);
+// By a cap of its own, or the process's.
+bool is_capped(const Zone& zone);
 
 // False, with nothing charged, if that would pass the zone's cap or the process's.
 bool charge(Zone& zone, size_t bytes);

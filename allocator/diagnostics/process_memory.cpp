@@ -4,9 +4,18 @@
 
 #include <cstdio>
 
+#include "os/memory.h"
 #include "os/process.h"
 
 namespace nz::diagnostics {
+namespace {
+
+// The bits of an entry in /proc/PID/pagemap.
+constexpr uint64_t kPresent = uint64_t{1} << 63;
+constexpr uint64_t kSwapped = uint64_t{1} << 62;
+constexpr uint64_t kFilePage = uint64_t{1} << 61;
+
+}  // namespace
 
 ProcessMemory::ProcessMemory()
     : memory_(os::open_file("/proc/thread-self/mem", O_RDONLY)),
@@ -42,8 +51,9 @@ void ProcessMemory::list_mappings() {
     const bool is_device = strncmp(line + path, "/dev/", 5) == 0 &&
                            strstr(line + path, "zero") == nullptr &&
                            strstr(line + path, "shm/") == nullptr;
-    const bool anonymous = inode == 0 && strncmp(line + path, "[v", 2) != 0;
-    if (access[0] == 'r' && (access[1] == 'w' || anonymous) && !is_device) {
+    const bool is_kernels = strncmp(line + path, "[v", 2) == 0;
+    // A private mapping may have been written to before it was made read-only.
+    if (access[0] == 'r' && (access[1] == 'w' || access[3] == 'p') && !is_device && !is_kernels) {
       mappings_.push_back({{start, end - start},
                            access[3] == 's',
                            guard_end == start || strcmp(line + path, "[stack]") == 0});
@@ -52,16 +62,19 @@ void ProcessMemory::list_mappings() {
   }
 }
 
-// Bits 63 and 62 of a pagemap entry: present, swapped.
-bool ProcessMemory::was_touched(uintptr_t address) {
+bool ProcessMemory::was_written(uintptr_t address, bool shared) {
   uint64_t* entries = page_ + kPageSize / sizeof *page_;
   const size_t entry = address / os::page_size();
   if (first_entry_ != align_down(entry, kEntriesPerRead)) {
     first_entry_ = align_down(entry, kEntriesPerRead);
-    memset(entries, 0xff, kPageSize);
+    std::fill_n(entries, kEntriesPerRead, kPresent);
     os::read_at(pagemap_, entries, kPageSize, first_entry_ * sizeof *entries);
   }
-  return entries[entry - first_entry_] >> 62 != 0;
+  const uint64_t flags = entries[entry - first_entry_];
+  const bool in_use = (flags & (kPresent | kSwapped)) != 0;
+  if (!shared) return in_use && (flags & kFilePage) == 0;
+  // After a fork, shared pages are in memory but not yet in the page table.
+  return in_use || os::resident_bytes({entry * os::page_size(), os::page_size()}) != 0;
 }
 
 ProcessMemory::Words ProcessMemory::read_words(uintptr_t address, size_t bytes) {

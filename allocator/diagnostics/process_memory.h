@@ -25,13 +25,13 @@ class ProcessMemory {
   // Those that the program may have written to.
   const ScratchArray<Mapping>& mappings() const { return mappings_; }
 
-  // Calls visit(Words) for each page of `range` that wanted(address) accepts. In a private
-  // mapping it skips pages that were never touched.
+  // Calls visit(address, Words) for each page of `range` that may have been written to and that
+  // wanted(address) accepts.
   template <typename Wanted, typename Visit>
   void read(Range range, bool shared, Wanted wanted, Visit visit) {
     for (uintptr_t at = range.start; at < range.end(); at = align_down(at, kPageSize) + kPageSize) {
-      if ((!shared && !was_touched(at)) || !wanted(at)) continue;
-      visit(read_words(at, std::min(range.end(), align_down(at, kPageSize) + kPageSize) - at));
+      if (!was_written(at, shared) || !wanted(at)) continue;
+      visit(at, read_words(at, std::min(range.end(), align_down(at, kPageSize) + kPageSize) - at));
     }
   }
 
@@ -39,7 +39,7 @@ class ProcessMemory {
   static constexpr size_t kEntriesPerRead = kPageSize / sizeof(uint64_t);
 
   void list_mappings();
-  bool was_touched(uintptr_t address);
+  bool was_written(uintptr_t address, bool shared);
   Words read_words(uintptr_t address, size_t bytes);
 
   int memory_;

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <climits>
 #include <cstdio>
+#include <utility>
 
 #include "os/process.h"
 #include "support/options.h"
@@ -13,7 +14,7 @@
 
 namespace nz::diagnostics {
 
-constinit OutputPath profile_path;
+constinit SavedPath profile_path;
 
 namespace {
 
@@ -36,12 +37,16 @@ size_t next_gap() {
   return static_cast<size_t>(std::min(gap, 0x1p62)) + 1;
 }
 
+// The Perl pprof divides by zero on blocks without bytes.
+size_t shown_bytes(const Tally& tally) { return tally.bytes != 0 ? tally.bytes : tally.blocks; }
+
 void write_tallies(Writer& out, const Tally& live, const Tally& ever) {
-  out.print("%zu: %zu [%zu: %zu] @", live.blocks, live.bytes, ever.blocks, ever.bytes);
+  out.print("%zu: %zu [%zu: %zu] @", live.blocks, shown_bytes(live), ever.blocks,
+            shown_bytes(ever));
 }
 
 void copy_memory_map(Writer& out) {
-  const int maps = os::open_file("/proc/self/maps", O_RDONLY);
+  const int maps = os::open_file("/proc/thread-self/maps", O_RDONLY);
   if (maps < 0) return;
   char text[512];
   for (long count = 0; (count = os::read_some(maps, text, sizeof text)) > 0;)
@@ -61,7 +66,10 @@ int write_sites(int descriptor, const ScratchArray<SiteTally>& sites, size_t rat
   out.print(" heap_v2/%zu\n", rate);
   for (const SiteTally& site : sites) {
     write_tallies(out, site.live, site.ever);
-    for (const uintptr_t frame : site.site->frames()) out.print(" 0x%zx", frame);
+    // Readers step back from a return address into its call, but some not for the first.
+    size_t step = 1;
+    for (const uintptr_t frame : site.site->frames())
+      out.print(" 0x%zx", frame - std::exchange(step, 0));
     out.print("\n");
   }
   out.print("\nMAPPED_LIBRARIES:\n");
@@ -88,25 +96,23 @@ void reseed_sampler() {
   unwatched_bytes = 0;
 }
 
-void OutputPath::remember(const char* path) {
-  if (path == nullptr) return;
-  prefix_ = static_cast<char*>(metadata::allocate(PATH_MAX));
-  if (prefix_ == nullptr) return;
-  const bool relative = path[0] != '/' && getcwd(prefix_, PATH_MAX) != nullptr;
-  const size_t folder = relative ? strlen(prefix_) : 0;
-  snprintf(prefix_ + folder, PATH_MAX - folder, "%s%s", relative ? "/" : "", path);
-}
-
-int OutputPath::write_profile(const ScratchArray<SiteTally>& sites, size_t rate) const {
-  char path[PATH_MAX + 16];
-  snprintf(path, sizeof path, "%s.%d", prefix_, getpid());
-  const int descriptor = os::open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
-  int error = -descriptor;
-  if (descriptor >= 0) {
-    error = sites.is_complete() ? write_sites(descriptor, sites, rate) : ENOMEM;
+// Through a temporary file, so that neither a reader nor a second writer meets half a profile.
+int write_profile(const SavedPath& prefix, const ScratchArray<SiteTally>& sites, size_t rate) {
+  constexpr size_t kPathBytes = PATH_MAX + 32;
+  ScratchArray<char> paths;
+  int error = ENOMEM;
+  if (sites.is_complete() && paths.reserve(2 * kPathBytes)) {
+    char* path = paths.begin();
+    char* temporary = path + kPathBytes;
+    snprintf(path, kPathBytes, "%s.%d", prefix.text, getpid());
+    snprintf(temporary, kPathBytes, "%s.%d.new", prefix.text, gettid());
+    const int descriptor = os::open_file(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
+    error = descriptor < 0 ? -descriptor : write_sites(descriptor, sites, rate);
     os::close_file(descriptor);
+    if (error == 0 && rename(temporary, path) != 0) error = errno;
+    if (error != 0 && descriptor >= 0) unlink(temporary);
   }
-  if (error != 0) warn("cannot write %.800s: %s", path, strerrordesc_np(error));
+  if (error != 0) warn("cannot write %s.%d: %s", prefix.text, getpid(), strerrordesc_np(error));
   return error;
 }
 
@@ -114,7 +120,7 @@ int write_heap_profile() {
   if (!profile_path.is_set()) return ENOTSUP;
   ScratchArray<SiteTally> sites;
   tracker::list_sampled_sites(sites);
-  return profile_path.write_profile(sites, options.profile_rate);
+  return write_profile(profile_path, sites, options.profile_rate);
 }
 
 }  // namespace nz::diagnostics

@@ -1,6 +1,7 @@
 // Turns the options into diagnostics at start-up, and writes their reports at exit.
 #include <cxxabi.h>
 
+#include "diagnostics/ended_threads.h"
 #include "diagnostics/interceptor.h"
 #include "diagnostics/leaks.h"
 #include "diagnostics/limits.h"
@@ -10,27 +11,34 @@
 namespace nz::diagnostics {
 namespace {
 
+// Not inlined, so that its buffer, full of stale words, is not on the stack that the leak search
+// reads.
+[[gnu::noinline]] void report_statistics() {
+  Writer out;
+  write_statistics(out, options.statistics);
+}
+
 void report_at_exit(void* /*argument*/) {
   if (options.leaks) report_leaks();
   if (profile_path.is_set()) write_heap_profile();
-  if (options.statistics == StatisticsFormat::kNone) return;
-  Writer out;
-  write_statistics(out, options.statistics);
+  if (options.statistics != StatisticsFormat::kNone) report_statistics();
 }
 
 }  // namespace
 
 void start() {
   options.leaks |= options.leaks_file != nullptr;
-  profile_path.remember(options.profile);
-  leaks_path.remember(options.leaks_file);
+  profile_path.save(options.profile);
+  leaks_path.save(options.leaks_file);
+  if (options.leaks) ended_threads::start();
   if (options.scribble) set_fill_bytes(0xaa, 0x55);
   if (options.zero_on_free) set_fill_bytes(options.scribble ? 0xaa : -1, 0);
   set_limit(nullptr, options.limit, 0);
-  if (const Interceptor* interceptor = interceptor_for_options()) intercept(nullptr, interceptor);
+  if (interceptor_for(builtin_zone) != nullptr) refresh_interceptors(nullptr);
 }
 
 void finish_starting() {
+  allow_unwinding();
   if (!options.leaks && !profile_path.is_set() && options.statistics == StatisticsFormat::kNone) {
     return;
   }
@@ -41,6 +49,9 @@ void finish_starting() {
 
 void for_each_lock(LockAction action) { tracker::for_each_lock(action); }
 
-void after_fork_in_child() { reseed_sampler(); }
+void after_fork_in_child() {
+  reseed_sampler();
+  drop_copy_of_stderr();
+}
 
 }  // namespace nz::diagnostics

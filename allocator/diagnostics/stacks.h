@@ -7,8 +7,14 @@
 
 namespace nz::diagnostics {
 
+// Always false when the allocator is linked into the program, and cannot be told from it.
+bool is_in_own_library(uintptr_t address);
+
 // Return addresses, innermost first.
 using Frames = std::span<const uintptr_t>;
+
+// Stacks are empty until then: a static program's libc allocates before its unwinder can run.
+void allow_unwinding();
 
 class CapturedStack {
  public:

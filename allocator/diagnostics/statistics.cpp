@@ -12,7 +12,6 @@ namespace {
 // Blocks by class; kNoClass stands for the runs that have none.
 struct Census {
   size_t live[kClassCount] = {};
-  size_t free[kClassCount] = {};
   size_t run_bytes[kClassCount] = {};
   Usage usage;
 
@@ -25,21 +24,22 @@ struct Census {
 
 void take_census(Zone& zone, Census& census) {
   Usage& usage = census.usage;
+  auto& free = usage.free_by_class;
   // Cached blocks are out of their slabs, so they are first counted as live and then taken off.
-  threads::count_cached(zone, census.free);
+  threads::count_cached(zone, free);
   zone.for_each_magazine([&](Magazine& magazine) {
-    for (SizeClass c = 1; c < kSlabClassCount; ++c) census.free[c] += magazine.shared_count(c);
+    for (SizeClass c = 1; c < kSlabClassCount; ++c) free[c] += magazine.shared_count(c);
   });
-  for (SizeClass c = 1; c < kClassCount; ++c) census.live[c] = -census.free[c];
+  for (SizeClass c = 1; c < kClassCount; ++c) census.live[c] = -free[c];
   for_each_slab_and_run(
       zone,
       [&](Slab& slab) {
         census.live[slab.size_class()] += slab.blocks_out();
-        census.free[slab.size_class()] += slab.blocks_home();
+        free[slab.size_class()] += slab.blocks_home();
         usage.held += slab.range().bytes;
       },
       [&](Run& run) {
-        (run.is_free ? census.free : census.live)[run.size_class] += 1;
+        (run.is_free ? free : census.live)[run.size_class] += 1;
         usage.held += run.pages.bytes;
         if (!run.is_free) census.run_bytes[run.size_class] += run.size;
         if (run.source == Run::Source::kPageHeap) return;
@@ -51,8 +51,8 @@ void take_census(Zone& zone, Census& census) {
     census.live[c] = std::max<ptrdiff_t>(static_cast<ptrdiff_t>(census.live[c]), 0);
     usage.blocks += census.live[c];
     usage.in_use += census.live_bytes(c);
-    usage.free_blocks += census.free[c];
-    usage.cached += census.free[c] * class_size(c);
+    usage.free_blocks += free[c];
+    usage.cached += free[c] * class_size(c);
   }
   usage.peak = std::max(zone.peak_footprint(), usage.in_use);
 }
@@ -67,26 +67,6 @@ nanozone_statistics_t to_statistics(const Usage& usage, size_t resident) {
   return {usage.blocks, usage.in_use, usage.cached, resident, 0, usage.peak};
 }
 
-// Quoted and escaped, for JSON and for a terminal alike. Bytes that are not UTF-8 become '?'.
-void write_name(Writer& out, const char* name) {
-  out.write("\"", 1);
-  for (const char* at = name ? name : ""; *at != '\0';) {
-    const auto byte = static_cast<uint8_t>(*at);
-    const size_t length = std::max(std::countl_one(byte), 1);
-    size_t present = 1;
-    while (present < length && (at[present] & 0xc0) == 0x80) ++present;
-    if (byte < 0x20 || byte == 0x7f || byte == '"' || byte == '\\') {
-      out.print("\\u%04x", byte);
-    } else if (byte < 0x80 || (byte >= 0xc2 && byte <= 0xf4 && present == length)) {
-      out.write(at, length);
-    } else {
-      out.write("?", 1);
-    }
-    at += present;
-  }
-  out.write("\"", 1);
-}
-
 void write_totals(Writer& out, bool json, const nanozone_statistics_t& totals) {
   out.print(
       json ? R"("blocks": %zu, "in_use": %zu, "cached": %zu, "resident": %zu, )"
@@ -99,7 +79,7 @@ void write_zone(Writer& out, bool json, Zone& zone) {
   Census census;
   take_census(zone, census);
   out.print(json ? R"({"name": )" : "zone ");
-  write_name(out, zone.zone_name);
+  out.write_quoted(zone.zone_name ? zone.zone_name : "");
   out.print(json ? ", " : ": ");
   write_totals(out, json, to_statistics(census.usage, resident_bytes_of(zone)));
   out.print(json ? R"(, "classes": [)"
@@ -107,13 +87,13 @@ void write_zone(Writer& out, bool json, Zone& zone) {
   const char* separator = "";
   for (SizeClass step = 1; step <= kClassCount; ++step) {
     const SizeClass c = step % kClassCount;
-    if (census.live[c] + census.free[c] == 0) continue;
+    if (census.live[c] + census.usage.free_by_class[c] == 0) continue;
     const char* kind = c == kNoClass ? "pages" : is_nano_class(c) ? "nano" : "helper";
     out.print(
         json ? R"(%s{"served_by": "%s", "size": %zu, "blocks": %zu, "in_use": %zu, "cached": %zu})"
              : "%s  %-9s %9zu %11zu %13zu %13zu\n",
         separator, kind, class_size(c), census.live[c], census.live_bytes(c),
-        census.free[c] * class_size(c));
+        census.usage.free_by_class[c] * class_size(c));
     if (json) separator = ", ";
   }
   if (json) out.print("]}");
@@ -126,6 +106,7 @@ void Usage::operator+=(const Usage& other) {
                      &Usage::held, &Usage::mappings, &Usage::mapped, &Usage::peak}) {
     this->*field += other.*field;
   }
+  for (SizeClass c = 0; c < kClassCount; ++c) free_by_class[c] += other.free_by_class[c];
 }
 
 Usage usage_of(Zone* only) {

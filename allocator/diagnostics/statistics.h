@@ -17,6 +17,7 @@ struct Usage {
   size_t mappings = 0;     // huge blocks, which are counted above too
   size_t mapped = 0;
   size_t peak = 0;
+  size_t free_by_class[kClassCount] = {};
 
   void operator+=(const Usage& other);
 };

@@ -71,20 +71,20 @@ constinit Lock lock;
 constinit BlockTable blocks;
 constinit Site** site_buckets = nullptr;
 
-Site* site_for(Frames frames) {
+Site* site_for(Frames frames, uint32_t size_band) {
   if (site_buckets == nullptr) {
     site_buckets = static_cast<Site**>(metadata::allocate(kSiteBuckets * sizeof(Site*)));
     if (site_buckets == nullptr) return nullptr;
   }
-  uint64_t hash = 0;
+  uint64_t hash = size_band;
   for (const uintptr_t frame : frames) hash = (std::rotl(hash, 23) ^ frame) * kGoldenRatio;
   Site*& bucket = site_buckets[(hash >> 32) % kSiteBuckets];
   for (Site* site = bucket; site != nullptr; site = site->next_in_bucket) {
-    if (std::ranges::equal(site->frames(), frames)) return site;
+    if (site->size_band == size_band && std::ranges::equal(site->frames(), frames)) return site;
   }
   void* record = metadata::allocate(sizeof(Site) + frames.size_bytes());
   if (record == nullptr) return nullptr;
-  bucket = new (record) Site{bucket, frames.size(), {}, {}};
+  bucket = new (record) Site{bucket, static_cast<uint32_t>(frames.size()), size_band, {}, {}};
   std::ranges::copy(frames, reinterpret_cast<uintptr_t*>(bucket + 1));
   return bucket;
 }
@@ -97,7 +97,8 @@ void count(Tally& tally, const Entry& entry) {
 
 void add(const void* block, size_t size, Frames frames, bool sampled) {
   Guard guard(lock);
-  const Entry entry{address_of(block), site_for(frames), size, sampled};
+  const Entry entry{address_of(block), site_for(frames, sampled ? std::bit_width(size) : 0), size,
+                    sampled};
   if (entry.site == nullptr || !blocks.insert(entry)) return;
   count(entry.site->sampled_live, entry);
   count(entry.site->sampled_ever, entry);

@@ -11,12 +11,14 @@ struct Tally {
   size_t bytes = 0;
 };
 
-// One distinct stack. Sites are never freed.
+// One distinct stack. Sites are never freed. pprof scales a line by its mean size, which is right
+// only for like sizes, so samples have a site for each power of two.
 struct Site {
   Frames frames() const { return {reinterpret_cast<const uintptr_t*>(this + 1), depth}; }
 
   Site* next_in_bucket = nullptr;
-  size_t depth = 0;
+  uint32_t depth = 0;
+  uint32_t size_band = 0;
   Tally sampled_live;
   Tally sampled_ever;
 };

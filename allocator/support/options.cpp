@@ -1,7 +1,5 @@
 #include "support/options.h"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <cstring>
 #include <initializer_list>
@@ -31,9 +29,13 @@ Text trim(Text text) {
   return text;
 }
 
+bool is_off(Text text) {
+  return is_one_of(text, {"0", "no", "n", "off", "false", "none", "disable", "disabled"});
+}
+
 bool parse(Text text, bool& value) {
-  const bool on = is_one_of(text, {"1", "yes", "y", "on", "true"});
-  if (!on && !is_one_of(text, {"0", "no", "n", "off", "false"})) return false;
+  const bool on = is_one_of(text, {"1", "yes", "y", "on", "true", "enable", "enabled"});
+  if (!on && !is_off(text)) return false;
   value = on;
   return true;
 }
@@ -90,17 +92,18 @@ bool set_word(Options& into, const char* raw) {
 template <auto kMember, size_t kBase, size_t kLeast = 0>
 bool set_number(Options& into, const char* raw) {
   size_t value = 0;
-  if (!is_one_of(trim(raw), {"none", "off", "no"}) && !parse_number(trim(raw), kBase, value)) {
-    return false;
-  }
-  if (value + 1 <= kLeast) return false;
+  const Text text = trim(raw);
+  const bool none = is_off(text) || is_one_of(text, {"unlimited"});
+  if ((!none && !parse_number(text, kBase, value)) || value + 1 <= kLeast) return false;
   into.*kMember = value;
   return true;
 }
 
 template <auto kMember>
 bool set_path(Options& into, const char* raw) {
-  into.*kMember = raw;
+  const bool is_default =
+      is_off(trim(raw)) || (kMember == &Options::log_file && trim(raw) == "stderr");
+  into.*kMember = is_default ? nullptr : raw;
   return true;
 }
 
@@ -130,7 +133,8 @@ constexpr Option kTable[] = {
      set_word<&Options::guard_edges>},
     {"MallocCheckHeapStart", kCount, "none", "Checks the heap after this many calls.",
      set_number<&Options::check_heap_start, 1000>},
-    {"MallocCheckHeapEach", kCount, "1000", "Checks it again every so many calls after that.",
+    {"MallocCheckHeapEach", "a count above 0", "1000",
+     "Checks it again every so many calls after that.",
      set_number<&Options::check_heap_each, 1000, 1>},
     {"MallocStackLogging", kSwitch, "off",
      "Keeps each live block's allocation stack, for `malloc_zone_print_ptr_info`.",
@@ -139,7 +143,8 @@ constexpr Option kTable[] = {
      set_word<&Options::statistics>},
     {"MallocProfile", kPath, "none", "Samples allocations and writes a heap profile to PATH.PID.",
      set_path<&Options::profile>},
-    {"MallocProfileRate", kSize, "2M", "The mean number of bytes between samples; 1 takes all.",
+    {"MallocProfileRate", "a size above 0", "2M",
+     "The mean number of bytes between samples; 1 takes all.",
      set_number<&Options::profile_rate, KiB, 1>},
     {"MallocLeaks", kSwitch, "off", "Reports unreachable blocks at exit.",
      set_word<&Options::leaks>},
@@ -147,24 +152,47 @@ constexpr Option kTable[] = {
      set_path<&Options::leaks_file>},
 };
 
-}  // namespace
-
-Options parse_options(const char* const* environment) {
-  Options parsed;
+// Calls visit(option, value) for each of our variables that is set to more than blanks.
+template <typename Visit>
+void for_each_setting(const char* const* environment, Visit visit) {
   for (; *environment != nullptr; ++environment) {
     const char* entry = *environment;
     const char* equals = lower(entry[0]) == 'm' ? strchr(entry, '=') : nullptr;
     if (equals == nullptr || trim(equals + 1).empty()) continue;
     for (const Option& option : kTable) {
-      if (!is_one_of(Text(entry, equals), {option.name}) || option.set(parsed, equals + 1))
-        continue;
-      const Text value = trim(equals + 1);
-      const size_t shown = std::min({value.find_first_of("\r\n\x1b"), value.size(), size_t{80}});
-      warn("%s takes %s, not \"%.*s\"; using the default, %s", option.name, option.takes,
-           static_cast<int>(shown), value.data(), option.fallback);
+      if (is_one_of(Text(entry, equals), {option.name})) visit(option, equals + 1);
     }
   }
+}
+
+void warn_of_bad_value(const Option& option, Text value) {
+  char shown[80] = {};
+  std::copy_n(value.data(), std::min(value.size(), sizeof shown - 1), shown);
+  Writer out;
+  out.print("nanozone: %s takes %s, not ", option.name, option.takes);
+  out.write_quoted(shown);
+  out.print("; using the default, %s\n", option.fallback);
+}
+
+}  // namespace
+
+Options parse_options(const char* const* environment) {
+  Options parsed;
+  for_each_setting(environment, [&](const Option& option, const char* value) {
+    if (!option.set(parsed, value)) warn_of_bad_value(option, trim(value));
+  });
   return parsed;
+}
+
+void load_options(const char* const* environment) {
+  // The log comes first, since the warnings belong in it.
+  for_each_setting(environment,
+                   [](const Option& option, const char* value) { option.set(options, value); });
+  if (options.log_file != nullptr) redirect_reports(options.log_file);
+  options = parse_options(environment);
+  if (!options.help) return;
+  Writer out;
+  describe_options(out);
 }
 
 void describe_options(Writer& out) {

@@ -33,6 +33,8 @@ NZ_HIDDEN extern constinit Options options;
 
 // Warns of each bad value, and keeps the default for it.
 Options parse_options(const char* const* environment);
+// Sets `options`, opens the log and prints the help.
+void load_options(const char* const* environment);
 
 // A Markdown table, which reads well enough on a terminal to serve as MallocHelp too.
 void describe_options(Writer& out);

@@ -1,6 +1,7 @@
 // Text output that does not allocate.
 #pragma once
 
+#include <climits>
 #include <cstdarg>
 
 #include "support/basics.h"
@@ -15,10 +16,11 @@ class Writer {
   ~Writer() { flush(); }
   Writer(const Writer&) = delete;
 
-  // One call prints at most a buffer's worth.
   [[gnu::format(printf, 2, 3)]] void print(const char* format, ...);
   void print_list(const char* format, va_list arguments);
   void write(const char* text, size_t length);
+  // Escaped, for JSON and for a terminal alike. Bytes that are not UTF-8 become '?'.
+  void write_quoted(const char* text);
   // Returns 0, or the error number of the first write that failed.
   int flush();
 
@@ -31,10 +33,20 @@ class Writer {
   char buffer_[1024];
 };
 
+// A path as it was meant at start-up: programs change their folder and overwrite their environment.
+struct SavedPath {
+  void save(const char* path);
+  bool is_set() const { return text[0] != '\0'; }
+
+  char text[PATH_MAX] = {};
+};
+
 // Sends reports to a file from now on, instead of stderr.
 void redirect_reports(const char* path);
 // Keeps a copy of stderr, for reports made after the program has closed it on its way out.
 void keep_reports_open();
+// In a forked child, which may become a daemon that must not hold its parent's pipe open.
+void drop_copy_of_stderr();
 
 // One line, prefixed with the library's name.
 [[gnu::format(printf, 1, 2)]] void warn(const char* format, ...);

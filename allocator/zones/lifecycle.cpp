@@ -21,18 +21,20 @@ namespace nz {
 
 constinit std::atomic<bool> started{false};
 constinit LiveZones live_zones;
+NZ_THREAD_LOCAL bool is_forking = false;
 
 namespace {
 
 using Table = malloc_introspection_t;
 
 constinit Lock start_lock;
-constinit const Interceptor* interceptor_for_new_zones = nullptr;
 
 void before_fork() {
   // fork takes the streams' lock after this handler, and a thread that holds it may be waiting for
   // one that is allocating. So take it first, as glibc does for its own heap.
   _IO_list_lock();
+  registry::custom_zones_lock.lock();
+  is_forking = true;
   registry::for_each_custom_zone([](malloc_zone_t* zone) {
     if (introspects<&Table::force_lock>(zone)) zone->introspect->force_lock(zone);
   });
@@ -46,6 +48,8 @@ void unlock_custom_zone(malloc_zone_t* zone) {
 void after_fork_in_parent() {
   unlock_everything();
   registry::for_each_custom_zone(unlock_custom_zone);
+  is_forking = false;
+  registry::custom_zones_lock.unlock();
   _IO_list_unlock();
 }
 
@@ -58,6 +62,8 @@ void after_fork_in_child() {
     const bool reinitializes = zone->version >= 9 && introspects<&Table::reinit_lock>(zone);
     reinitializes ? zone->introspect->reinit_lock(zone) : unlock_custom_zone(zone);
   });
+  is_forking = false;
+  registry::custom_zones_lock.unlock();
   _IO_list_resetlock();
 }
 
@@ -86,12 +92,7 @@ void unlock_everything() {
 void start() {
   Guard guard(start_lock);
   if (started.load(std::memory_order_relaxed)) return;
-  options = parse_options(os::trusted_environment());
-  if (options.log_file != nullptr) redirect_reports(options.log_file);
-  if (options.help) {
-    Writer out;
-    describe_options(out);
-  }
+  load_options(os::trusted_environment());
   window::place();
   free_mark::choose_key();
   Heap::choose_magazine_count();
@@ -108,13 +109,12 @@ void finish_starting() {
   diagnostics::finish_starting();
 }
 
-void intercept(Zone* only, const Interceptor* interceptor) {
+void refresh_interceptors(Zone* only) {
   Guard guard(live_zones.lock);
   if (only != nullptr) {
-    only->set_interceptor(interceptor);
+    only->set_interceptor(diagnostics::interceptor_for(*only));
   } else {
-    interceptor_for_new_zones = interceptor;
-    for (Zone& zone : live_zones.zones) zone.set_interceptor(interceptor);
+    for (Zone& zone : live_zones.zones) zone.set_interceptor(diagnostics::interceptor_for(zone));
   }
   if (only == nullptr || only == &builtin_zone) registry::refresh_dispatch();
 }
@@ -124,7 +124,7 @@ Zone* create_zone() {
   Zone* zone = metadata::create<Zone>(kZoneCallbacks, Heap::Role::kCreated);
   if (zone == nullptr) return nullptr;
   Guard guard(live_zones.lock);
-  zone->interceptor = interceptor_for_new_zones;
+  zone->interceptor = diagnostics::interceptor_for(*zone);
   if (!registry::add(zone)) {
     metadata::destroy(zone);
     return nullptr;

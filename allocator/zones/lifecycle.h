@@ -26,14 +26,20 @@ void start();
 void finish_starting();
 void for_each_lock(LockAction action);
 void after_fork_in_child();
+// The cheapest that the options and the caps allow; null if they need none.
+const Interceptor* interceptor_for(const Zone& zone);
 }  // namespace diagnostics
 
 // Registered already; null when memory has run out.
 Zone* create_zone();
 void destroy_zone(Zone& zone);
 
-// A null zone is every zone, those created later too.
-void intercept(Zone* zone, const Interceptor* interceptor);
+// Gives the zone, or every zone if it is null, the interceptor that the diagnostics now want.
+void refresh_interceptors(Zone* zone);
+
+// Set on a thread from before its fork until after. Our zones then ignore force_lock and its kin,
+// which a program's zone may pass on to the one it wraps: fork takes those locks itself, later.
+extern NZ_THREAD_LOCAL bool is_forking;
 
 // In between, no other thread is in a locked section, and this one may use the heap as usual.
 void lock_everything();

@@ -10,6 +10,8 @@ namespace nz::registry {
 
 constinit std::atomic<malloc_zone_t*> first_zone{&builtin_zone};
 constinit Relaxed<size_t> custom_zone_count;
+constinit Lock custom_zones_lock;
+NZ_THREAD_LOCAL bool is_asking_custom_zones = false;
 
 namespace {
 
@@ -111,12 +113,9 @@ void refresh_dispatch_locked() {
   set_hit_paths(interceptor ? HitPaths::kSampled : HitPaths::kOpen);
 }
 
-}  // namespace
-
-bool add(malloc_zone_t* zone) {
+bool add_to_arrays(malloc_zone_t* zone, bool custom) {
   Guard guard(lock);
   if (index_of(zone) != Zone::kUnregistered) return true;
-  const bool custom = Zone::from(zone) == nullptr;
   if (!zones.make_room() || (custom && !custom_zones.make_room())) return false;
   note_index(zone, zones.entries().size());
   zones.append(zone);
@@ -126,18 +125,29 @@ bool add(malloc_zone_t* zone) {
   return true;
 }
 
+bool remove_from_arrays(malloc_zone_t* zone, bool custom) {
+  Guard guard(lock);
+  const size_t index = index_of(zone);
+  if (index == Zone::kUnregistered) return false;
+  note_index(zones.erase(index), index);
+  note_index(zone, Zone::kUnregistered);
+  if (index == 0) refresh_dispatch_locked();
+  if (custom) custom_zones.erase(custom_zones.index_of(zone));
+  custom_zone_count = custom_zones.entries().size();
+  return true;
+}
+
+}  // namespace
+
+bool add(malloc_zone_t* zone) {
+  if (Zone::from(zone) != nullptr) return add_to_arrays(zone, false);
+  Guard guard(custom_zones_lock);
+  return add_to_arrays(zone, true);
+}
+
 bool remove(malloc_zone_t* zone) {
-  {
-    Guard guard(lock);
-    const size_t index = index_of(zone);
-    if (index == Zone::kUnregistered) return false;
-    note_index(zones.erase(index), index);
-    note_index(zone, Zone::kUnregistered);
-    if (index == 0) refresh_dispatch_locked();
-    if (Zone::from(zone) != nullptr) return true;
-    custom_zones.erase(custom_zones.index_of(zone));
-    custom_zone_count = custom_zones.entries().size();
-  }
+  if (Zone::from(zone) != nullptr) return remove_from_arrays(zone, false);
+  if (Guard guard(custom_zones_lock); !remove_from_arrays(zone, true)) return false;
   if (!is_searching) readers.wait_for_earlier();
   return true;
 }
@@ -146,15 +156,14 @@ std::span<malloc_zone_t*> all() { return zones.entries(); }
 
 // Backwards: a removal moves the last zone forward, where this then cannot miss it.
 void search_custom_zones(bool (*visit)(malloc_zone_t* zone, void* context), void* context) {
-  if (is_searching) return;
-  is_searching = true;
+  const bool nested = std::exchange(is_searching, true);
   const unsigned epoch = readers.enter();
   for (size_t index = custom_zones.entries().size(); index-- != 0;) {
     malloc_zone_t*& entry = custom_zones.entries().data()[index];
     if (visit(std::atomic_ref(entry).load(std::memory_order_acquire), context)) break;
   }
   readers.leave(epoch);
-  is_searching = false;
+  is_searching = nested;
 }
 
 void refresh_dispatch() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 
 #include "zones/zone.h"
 
@@ -21,26 +22,36 @@ std::span<malloc_zone_t*> all();
 
 // A custom zone is one that a program implements itself.
 NZ_HIDDEN extern constinit Relaxed<size_t> custom_zone_count;
-// Stops when `visit` returns true. It may allocate, and from inside it there are no custom zones.
+// Stops when `visit` returns true. It may use the whole API.
 void search_custom_zones(bool (*visit)(malloc_zone_t* zone, void* context), void* context);
 
-template <typename Test>
-malloc_zone_t* find_custom_zone(Test test) {
-  if (custom_zone_count == 0) return nullptr;
-  malloc_zone_t* found = nullptr;
-  auto remember = [&](malloc_zone_t* zone) { return test(zone) && (found = zone); };
-  search_custom_zones(
-      [](malloc_zone_t* zone, void* context) {
-        return (*static_cast<decltype(remember)*>(context))(zone);
-      },
-      &remember);
-  return found;
+template <typename Visit>
+void for_each_custom_zone_until(Visit visit) {
+  if (custom_zone_count == 0) return;
+  search_custom_zones([](malloc_zone_t* zone,
+                         void* context) -> bool { return (*static_cast<Visit*>(context))(zone); },
+                      &visit);
 }
 
 template <typename Visit>
 void for_each_custom_zone(Visit visit) {
-  find_custom_zone([&](malloc_zone_t* zone) { return visit(zone), false; });
+  for_each_custom_zone_until([&](malloc_zone_t* zone) { return visit(zone), false; });
 }
+
+extern NZ_THREAD_LOCAL bool is_asking_custom_zones;
+
+// A wrapper may answer by putting the same question to the API, so inside `test` this finds none.
+template <typename Test>
+malloc_zone_t* find_custom_zone(Test test) {
+  if (custom_zone_count == 0 || std::exchange(is_asking_custom_zones, true)) return nullptr;
+  malloc_zone_t* found = nullptr;
+  for_each_custom_zone_until([&](malloc_zone_t* zone) { return test(zone) && (found = zone); });
+  is_asking_custom_zones = false;
+  return found;
+}
+
+// While it is held, no custom zone comes or goes. It nests outside every other lock.
+NZ_HIDDEN extern constinit Lock custom_zones_lock;
 
 // Opens or closes the hit paths, according to the first zone and its interceptor.
 void refresh_dispatch();

@@ -17,16 +17,18 @@ struct Name {
 };
 
 // By address, so that thousands of names are found quickly. Guarded by the lock on live zones.
-constinit List<Name> buckets[61];
+constinit List<Name> buckets[1021];
 
 List<Name>& bucket_of(const char* text) { return buckets[address_of(text) % std::size(buckets)]; }
 
-void free_if_ours(const char* text) {
+bool free_if_ours(const char* text) {
   for (Name& name : bucket_of(text)) {
     if (name.text() != text) continue;
     bucket_of(text).remove(&name);
-    return metadata::free(&name, name.bytes);
+    metadata::free(&name, name.bytes);
+    return true;
   }
+  return false;
 }
 
 }  // namespace
@@ -45,6 +47,12 @@ void set(malloc_zone_t* zone, const char* text) {
   }
   free_if_ours(zone->zone_name);
   zone->zone_name = copy;
+}
+
+void clear(malloc_zone_t* zone) {
+  if (zone->zone_name == nullptr) return;
+  Guard guard(live_zones.lock);
+  if (free_if_ours(zone->zone_name)) zone->zone_name = nullptr;
 }
 
 }  // namespace nz::zone_names

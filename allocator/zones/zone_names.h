@@ -7,6 +7,7 @@ namespace nz::zone_names {
 
 // Keeps the old name if there is no memory for the new one.
 void set(malloc_zone_t* zone, const char* name);
-inline void clear(malloc_zone_t* zone) { set(zone, nullptr); }
+// Leaves alone a name that the program has assigned itself.
+void clear(malloc_zone_t* zone);
 
 }  // namespace nz::zone_names

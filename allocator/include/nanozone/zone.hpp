@@ -17,7 +17,7 @@ namespace detail {
 
 template <typename Exception>
 [[noreturn, gnu::cold]] void raise() {
-#if __cpp_exceptions
+#ifdef __cpp_exceptions
   throw Exception();
 #else
   std::abort();
@@ -78,7 +78,7 @@ class ZoneResource final : public std::pmr::memory_resource {
     malloc_zone_free(zone_, block);
   }
   bool do_is_equal(const std::pmr::memory_resource& other) const noexcept override {
-#if __cpp_rtti
+#ifdef __cpp_rtti
     const auto* resource = dynamic_cast<const ZoneResource*>(&other);
     return resource != nullptr && resource->zone_ == zone_;
 #else

@@ -48,6 +48,7 @@ endif
 if not tests_option.disabled() and get_option('b_sanitize') == 'none' and not meson.is_cross_build()
   subdir('tests/blackbox')
   subdir('tests/programs')
+  subdir('tests/zones')
   if have_command
     subdir('tests/command')
   endif

@@ -23,7 +23,7 @@ const void* first_damaged_block(Magazine& magazine, SizeClass size_class) {
     if (chain.empty()) break;
     left = subtract_or_zero(left, chain.count);
     if (const void* damaged = first_damaged_block(chain)) {
-      magazine.push_shared(size_class, chain, ignored);
+      magazine.push_shared(size_class, chain, magazine, ignored);
       return damaged;
     }
     Magazine::send_home(size_class, chain, ignored);

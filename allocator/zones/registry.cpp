@@ -29,7 +29,7 @@ class ZoneArray {
 
   bool make_room() {
     if (count_ < capacity_) return true;
-    const size_t capacity = std::max<size_t>(2 * capacity_, 8);
+    const size_t capacity = 2 * capacity_;
     auto* larger = static_cast<malloc_zone_t**>(metadata::allocate(capacity * sizeof(void*)));
     if (larger == nullptr) return false;
     std::ranges::copy(entries(), larger);
@@ -57,9 +57,11 @@ class ZoneArray {
   }
 
  private:
-  std::atomic<malloc_zone_t**> entries_{nullptr};
+  // So that registering the built-in zone cannot fail.
+  malloc_zone_t* first_entries_[8] = {};
+  std::atomic<malloc_zone_t**> entries_{first_entries_};
   std::atomic<size_t> count_{0};
-  size_t capacity_ = 0;
+  size_t capacity_ = std::extent_v<decltype(first_entries_)>;
 };
 
 // Lets `remove` wait for the threads that may have seen a zone, without ever blocking them.

@@ -107,6 +107,8 @@ void Slab::release_free_granules() {
       if (pages.bytes != 0) page_heap::discard(pages);
     }
   }
+  // Or its magazine would scan for these again and again.
+  straddled_ += trapped_bytes() / kGranuleSize;
 }
 
 void Slab::restore_granules() {
@@ -146,6 +148,7 @@ void Slab::take(ChainBuilder& chain, size_t wanted) {
   const size_t count = std::min<size_t>(wanted - chain.count(), capacity_ - out_);
   const size_t returned = std::min<size_t>(count, carved_ - out_);
   if (!is_whole()) restore_granules();
+  straddled_ = 0;
   take_returned(chain, returned);
   if (count != returned) carve(chain, count - returned);
   out_ += count;

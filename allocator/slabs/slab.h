@@ -40,10 +40,10 @@ class Slab {
   }
   bool is_whole() const { return released_ == 0; }
 
-  // In a thinly used slab, at least this many bytes lie in resident granules that no block which
-  // is out can touch. A fuller one is better left in its huge page.
+  // In a thinly used slab, about this many bytes lie in resident granules that no block which
+  // is out touches. A fuller one is better left in its huge page.
   size_t trapped_bytes() const {
-    const size_t pinned = released_count_ + out_ * granules_per_block_;
+    const size_t pinned = released_count_ + straddled_ + out_ * granules_per_block_;
     const bool thin = carved_ == capacity_ && 4 * out_ <= capacity_;
     return thin ? subtract_or_zero(granules_, pinned) * kGranuleSize : 0;
   }
@@ -123,7 +123,8 @@ class Slab {
   uint8_t first_word_ = 0;  // no earlier word has a bit set
   uint8_t granules_ = 0;
   uint8_t released_count_ = 0;
-  uint8_t granules_per_block_ = 0;  // the most that one can touch
+  uint8_t granules_per_block_ = 0;  // the most that one is likely to touch
+  uint8_t straddled_ = 0;           // granules that a release found pinned beyond that estimate
   uint8_t size_class_ = 0;
   Build build_ = Build::kSmall;
   bool tagged_ = false;

@@ -42,11 +42,18 @@ endif
 catch2 = dependency('catch2', required: tests_option, include_type: 'system')
 if catch2.found()
   subdir('tests/support')
+  subdir('tests/unit')
+  subdir('tests/fuzz')
+endif
+if tests_option.allowed()
+  subdir('tests/structure')
 endif
 
 # The sanitizers bring their own malloc, and these tests run what they build.
-if not tests_option.disabled() and get_option('b_sanitize') == 'none' and not meson.is_cross_build()
+if not tests_option.disabled() and get_option('b_sanitize') == 'none'
   subdir('tests/blackbox')
+endif
+if not tests_option.disabled() and get_option('b_sanitize') == 'none' and not meson.is_cross_build()
   subdir('tests/programs')
   subdir('tests/zones')
   if have_command

@@ -62,6 +62,11 @@ misuse = executable('misuse', 'misuse/faults.cpp', 'misuse/false_alarms.cpp',
 footprint = executable('footprint', 'footprint/main.cpp', 'footprint/scenarios.cpp',
   dependencies: blackbox_cases)
 
+# Their runner starts itself again, which an emulator cannot follow: see scripts/check-aarch64.
+if meson.is_cross_build()
+  subdir_done()
+endif
+
 preload = ['--preload', nanozone_shared]
 # Each case has a time-out of its own.
 blackbox_test = {'protocol': 'tap', 'timeout': 0, 'depends': blackbox_helpers}

@@ -13,15 +13,18 @@ void pairs(State& state, Band band) {
   });
 }
 
-enum class Order { kOldestFirst, kNewestFirst };
+enum class Order { kOldestFirst, kNewestFirst, kRandom };
 
 void bursts(State& state, size_t count, Band band, Order order) {
   const auto sizes = Random().sizes(count, band);
+  const auto shuffled = Random(2).permutation(count);
   std::vector<void*> blocks(count);
   measure(state, count, [&] {
     std::transform(sizes.begin(), sizes.end(), blocks.begin(), take);
     if (order == Order::kOldestFirst) {
       free_all(blocks);
+    } else if (order == Order::kRandom) {
+      for (const uint32_t index : shuffled) std::free(blocks[index]);
     } else {
       std::for_each(blocks.rbegin(), blocks.rend(), std::free);
     }
@@ -96,6 +99,8 @@ void add_call_workloads() {
   add("speed/bursts/8-256", 100, [](State& s) { bursts(s, 5000, kTiny, Order::kNewestFirst); });
   add("speed/bursts/8-256-long", 3,
       [](State& s) { bursts(s, 200000, kTiny, Order::kOldestFirst); });
+  add("speed/bursts/8-256-shuffled", 3, [](State& s) { bursts(s, 100000, kTiny, Order::kRandom); });
+  add("speed/bursts/4K-32K", 20, [](State& s) { bursts(s, 1000, kMiddle, Order::kRandom); });
   add("speed/bursts/257-4K", 40, [](State& s) { bursts(s, 2000, kSmall, Order::kOldestFirst); });
 
   add("speed/churn/8-256", 16, [](State& s) { churn(s, 4096, 65536, kTiny); });

@@ -1,5 +1,6 @@
 // C++ data structures, where the placement of the blocks counts as well as the calls.
 #include <list>
+#include <map>
 #include <memory>
 
 #include "workload.h"
@@ -56,6 +57,22 @@ void documents(State& state) {
   });
 }
 
+// An ordered index whose entries come and go.
+void index_of_strings(State& state) {
+  constexpr size_t kSteps = 30000;
+  Random random;
+  const auto lengths = random.sizes(kSteps, {16, 600});
+  const auto keys = random.permutation(kSteps);
+  measure(state, kSteps, [&] {
+    std::map<uint32_t, std::string> index;
+    for (size_t step = 0; step < kSteps; ++step) {
+      index[keys[step]].assign(lengths[step], 'x');
+      if (step % 3 == 2) index.erase(keys[step / 3]);
+    }
+    benchmark::DoNotOptimize(index);
+  });
+}
+
 // Fills the heap and frees it in random order, but for one block in `survival`.
 std::vector<void*> age_heap(size_t survival) {
   constexpr size_t kBlocks = 150000;
@@ -91,6 +108,7 @@ void aged_walk(State& state, size_t survival) {
 void add_structure_workloads() {
   add("speed/trees/binary", 8, binary_trees);
   add("speed/trees/documents", 12, documents);
+  add("speed/trees/index", 2, index_of_strings);
   add("speed/aged/1-in-10-live", 3, [](State& s) { aged_walk(s, 10); });
   add("speed/aged/1-in-5000-live", 3, [](State& s) { aged_walk(s, 5000); });
 }

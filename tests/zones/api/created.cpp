@@ -213,7 +213,8 @@ void purgeable_blocks() {
     }
     CHECK(malloc_make_nonpurgeable(kept) == 0);
     CHECK(malloc_zone_pressure_relief(nullptr, 0) >= size);
-    CHECK(malloc_make_nonpurgeable(offered) != 0 && malloc_make_nonpurgeable(offered) == 0);
+    CHECK(malloc_make_nonpurgeable(offered) != 0);
+    CHECK(malloc_make_nonpurgeable(offered) == 0);
     CHECK(malloc_make_nonpurgeable(ordinary) == 0);
     CHECK(is_filled(kept, size, 2) && is_filled(ordinary, size, 2) && is_zero(offered, size));
     for (void* block : {kept, offered, ordinary}) free(block);

@@ -1,4 +1,5 @@
-entry_args = core_args + ['-fsized-deallocation', '-falign-functions=64']
+# With memset as a builtin, clang gives calloc a stack frame instead of a tail call.
+entry_args = core_args + ['-fno-builtin-memset', '-fsized-deallocation', '-falign-functions=64']
 
 entry_points = static_library('entry_points',
   'glibc_heap.cpp', 'loaded_library.cpp', 'malloc.cpp', 'malloc_extras.cpp', kernel_source,

@@ -66,10 +66,10 @@ NZ_INLINE void* clear_block(void* block, size_t size) {
   const size_t last = subtract_or_zero(size, 1) & ~(kQuantum - 1);
   const size_t half = last / 2 & ~(kQuantum - 1);
   // Written out, since g++ -O2 leaves a loop over the offsets, and keeps them on the stack.
-  memset(bytes, 0, kQuantum);
-  memset(bytes + half, 0, kQuantum);
-  memset(bytes + last - half, 0, kQuantum);
-  memset(bytes + last, 0, kQuantum);
+  __builtin_memset(bytes, 0, kQuantum);
+  __builtin_memset(bytes + half, 0, kQuantum);
+  __builtin_memset(bytes + last - half, 0, kQuantum);
+  __builtin_memset(bytes + last, 0, kQuantum);
   return block;
 }
 

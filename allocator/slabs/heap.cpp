@@ -41,7 +41,14 @@ Chain Heap::borrow(SizeClass size_class, size_t wanted) {
 void Heap::trim() {
   Returned ignored;
   for_each_magazine([&](Magazine& magazine) { magazine.drain_shared(ignored); });
-  for_each_magazine([](Magazine& magazine) {
+  for_each_magazine([](Magazine& magazine) { magazine.release_empty_slabs(); });
+}
+
+void Heap::trim_idle() {
+  Returned ignored;
+  for_each_magazine([&](Magazine& magazine) {
+    if (magazine.take_demand()) return;
+    magazine.drain_shared(ignored);
     magazine.release_empty_slabs();
     magazine.forget_experience();
   });

@@ -31,6 +31,9 @@ class Heap {
   Chain borrow(SizeClass size_class, size_t wanted);
   // Sends home whatever the shared lists hold, and gives up empty slabs.
   void trim();
+  // The same, for a shrinking heap, sparing a magazine that has been asked for blocks since last
+  // time.
+  void trim_idle();
   void release_trapped(bool all);
   // Drops every block. Its caches must be gone already.
   void destroy();

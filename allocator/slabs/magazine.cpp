@@ -6,9 +6,7 @@
 
 namespace nz {
 
-// Each magazine puts up with its share of this, and with as much again if it has had to restore
-// granules that it released.
-static size_t share_of_trapped_bytes() { return 8 * MiB / Heap::magazine_count(); }
+constexpr size_t kMostPatience = 64 * MiB;
 
 SharedLists* Magazine::shared_lists_or_new() {
   SharedLists* lists = shared_.load(std::memory_order_acquire);
@@ -24,6 +22,7 @@ Chain Magazine::pop_shared(SizeClass size_class) {
   SharedLists* lists = shared_.load(std::memory_order_acquire);
   if (lists == nullptr) return {};
   if (shared_closed_) shared_closed_ = false;
+  if (!asked_) asked_ = true;
   return lists->pop(size_class);
 }
 
@@ -31,9 +30,15 @@ bool Magazine::push_shared(SizeClass size_class, Chain chain, const Magazine& se
                            Returned& returned) {
   SharedLists* lists = shared_closed_ ? nullptr : shared_lists_or_new();
   if (lists == nullptr) return false;
-  const bool cheap = &sender != this || is_in_order(chain, class_size(size_class));
+  const bool in_order = is_in_order(chain, class_size(size_class));
+  const bool cheap = in_order || &sender != this;
+  // Small scattered blocks are better sent home while they are still in the processor's cache: a
+  // walk along a cold chain waits for each block in turn.
+  if (!cheap && class_size(size_class) <= KiB && lists->bytes() >= 256 * KiB) return false;
   if (lists->push(size_class, chain, shared_allowance_.bytes(cheap))) return true;
   shared_allowance_.note_overflow(cheap);
+  // Scattered blocks would keep a mass free from emptying any slab.
+  if (in_order) return false;
   shared_closed_ = true;
   drain_shared(returned);
   return false;
@@ -58,8 +63,8 @@ void Magazine::take_locked(SizeClass size_class, ChainBuilder& chain, size_t wan
   Slot& slot = slots_[size_class];
   while (chain.count() < wanted && !slot.with_room.empty()) {
     Slab* slab = slot.with_room.first();
-    trapped_allowance_ =
-        std::min(trapped_allowance_ + slab->released_bytes(), share_of_trapped_bytes());
+
+    if (!slab->is_whole()) patience_ = std::min(patience_ + 2 * MiB, kMostPatience);
     trapped_bytes_ -= slab->trapped_bytes();
     slab->take(chain, wanted);
     trapped_bytes_ += slab->trapped_bytes();
@@ -89,7 +94,9 @@ Chain Magazine::take(SizeClass size_class, size_t wanted) {
     Guard guard(lock);
     if (slots_[size_class].with_room.empty()) add_slab_locked(size_class);
     take_locked(size_class, chain, wanted);
-    shared_allowance_.note_miss(chain.count() * class_size(size_class));
+    const size_t bytes = chain.count() * class_size(size_class);
+    shared_allowance_.note_miss(bytes);
+    ebb_bytes_ = subtract_or_zero(ebb_bytes_, 4 * bytes);
   }
   return chain.finish();
 }
@@ -118,25 +125,34 @@ void Magazine::retire_locked(Slab* slab, List<Slab>& emptied) {
 }
 
 // Stops at a block of another magazine, or at one that cannot come home.
-void Magazine::put_locked(SizeClass size_class, Chain& chain, List<Slab>& emptied) {
-  Slot& slot = slots_[size_class];
+Chain Magazine::put_locked(SizeClass size_class, Chain chain, List<Slab>& emptied) {
   while (!chain.empty()) {
     Slab* slab = page_map::slab_at(address_of(chain.head));
-    if (slab == nullptr || slab->magazine() != this || slab->size_class() != size_class) break;
-    const bool was_exhausted = slab->is_exhausted();
-    const size_t before = chain.count;
-    const size_t trapped_before = slab->trapped_bytes();
-    slab->put(chain);
-    trapped_bytes_ += slab->trapped_bytes() - trapped_before;
-    if (chain.count == before) break;
-    if (was_exhausted) {
-      exhausted_.remove(slab);
-      slot.with_room.push_back(slab);
-      slot.slabs_with_room += 1;
+    if (slab == nullptr || slab->magazine() != this || slab->size_class() != size_class)
+        [[unlikely]] {
+      break;
     }
-    // A rare class keeps its one small slab, so that a block that comes and goes stays cheap.
-    if (slab->is_empty() && !(slot.slabs == 1 && slab->is_small())) retire_locked(slab, emptied);
+    const size_t out_before = slab->blocks_out();
+    if (slab->put(chain) == 0) [[unlikely]] {
+      break;
+    }
+    if (slab->is_near_an_end(out_before)) [[unlikely]] {
+      refile_locked(slab, out_before, emptied);
+    }
   }
+  return chain;
+}
+
+[[gnu::noinline]] void Magazine::refile_locked(Slab* slab, size_t out_before, List<Slab>& emptied) {
+  Slot& slot = slots_[slab->size_class()];
+  trapped_bytes_ += slab->trapped_bytes() - slab->trapped_bytes(out_before);
+  if (out_before == slab->capacity()) {
+    exhausted_.remove(slab);
+    slot.with_room.push_back(slab);
+    slot.slabs_with_room += 1;
+  }
+  // A rare class keeps its one small slab, so that a block that comes and goes stays cheap.
+  if (slab->is_empty() && !(slot.slabs == 1 && slab->is_small())) retire_locked(slab, emptied);
 }
 
 void Magazine::send_home(SizeClass size_class, Chain chain, Returned& returned) {
@@ -148,7 +164,9 @@ void Magazine::send_home(SizeClass size_class, Chain chain, Returned& returned) 
     const size_t before = chain.count;
     List<Slab> emptied;
     home.lock.lock();
-    home.put_locked(size_class, chain, emptied);
+    chain = home.put_locked(size_class, chain, emptied);
+    home.ebb_bytes_ = std::min(home.ebb_bytes_ + (before - chain.count) * class_size(size_class),
+                               2 * home.patience_);
     home.lock.unlock();
     if (chain.count == before) {
       abort_on(free_mark::is_set(chain.head) ? fault::kDoubleFree : fault::kWriteAfterFree,
@@ -184,8 +202,8 @@ void Magazine::release_empty_slabs() {
 
 void Magazine::release_trapped(bool all) {
   // The share of each slab keeps these scans linear in the frees that lead to them.
-  const size_t allowed = share_of_trapped_bytes() + 256 * slab_count_ + trapped_allowance_;
-  if (!all && trapped_bytes_ <= allowed) return;
+  const size_t allowed = 8 * MiB / Heap::magazine_count() + 256 * slab_count_;
+  if (!all && (trapped_bytes_ <= allowed || ebb_bytes_ < patience_)) return;
   Guard guard(lock);
   for (Slot& slot : slots_) {
     for (Slab& slab : slot.with_room) {
@@ -195,7 +213,6 @@ void Magazine::release_trapped(bool all) {
       trapped_bytes_ += slab.trapped_bytes();
     }
   }
-  trapped_allowance_ = trapped_allowance_ / 2;
 }
 
 Run* Magazine::create_run(const RunRequest& request) {
@@ -234,7 +251,7 @@ bool Magazine::has_run_at(uintptr_t address) {
 }
 
 void Magazine::destroy() {
-  forget_experience();
+  shared_allowance_.forget(SIZE_MAX);
   Returned ignored;
   for (Slot& slot : slots_) destroy_slabs(slot.with_room, ignored);
   destroy_slabs(exhausted_, ignored);

@@ -48,10 +48,17 @@ class Magazine {
   bool has_run_at(uintptr_t address);
 
   void release_empty_slabs();
-  // Gives back the free granules of thinly used slabs: all of them, or only if they are many.
+  // Gives back the free granules of thinly used slabs: all of them, or only if they are many
+  // and not in demand.
   void release_trapped(bool all);
+  // Whether its shared lists have been asked for blocks since the last call.
+  bool take_demand() {
+    const bool was_asked = asked_;
+    asked_ = false;
+    return was_asked;
+  }
   // For when the heap is shrinking.
-  void forget_experience() { shared_allowance_.forget(); }
+  void forget_experience() { shared_allowance_.forget(4 * MiB); }
   // Drops every block, live or not, and then the magazine.
   void destroy();
 
@@ -80,7 +87,8 @@ class Magazine {
   SharedLists* shared_lists_or_new();
   void add_slab_locked(SizeClass size_class);
   void take_locked(SizeClass size_class, ChainBuilder& chain, size_t wanted);
-  void put_locked(SizeClass size_class, Chain& chain, List<Slab>& emptied);
+  Chain put_locked(SizeClass size_class, Chain chain, List<Slab>& emptied);
+  void refile_locked(Slab* slab, size_t out_before, List<Slab>& emptied);
   void retire_locked(Slab* slab, List<Slab>& emptied);
   void destroy_slabs(List<Slab>& slabs, Returned& returned);
 
@@ -88,10 +96,13 @@ class Magazine {
   std::atomic<SharedLists*> shared_{nullptr};
   // Set when the lists overflow, until somebody wants a block: a mass free must not stay in them.
   Relaxed<bool> shared_closed_;
+  Relaxed<bool> asked_;
   SharedAllowance shared_allowance_;
-  // The sum over its slabs, and how much of that experience says to put up with.
-  Relaxed<size_t> trapped_bytes_;
-  Relaxed<size_t> trapped_allowance_;
+  Relaxed<size_t> trapped_bytes_;  // the sum over its slabs
+  // Slabs are thinned once `patience_` bytes have come home, net of four times those taken. It
+  // grows whenever a thinned slab is needed again.
+  Relaxed<size_t> ebb_bytes_;
+  Relaxed<size_t> patience_ = 8 * MiB;
   Relaxed<size_t> slab_count_;
   List<Slab> exhausted_;
   List<Run> runs_;

@@ -26,11 +26,13 @@ void SharedAllowance::note_miss(size_t bytes) {
   learned_.fetch_add(2 * bytes, std::memory_order_relaxed);
 }
 
-void SharedAllowance::forget() {
+void SharedAllowance::forget(size_t bytes) {
   cheap_chain_refused_ = false;
-  if (learned_.load(std::memory_order_relaxed) == 0) return;
-  learned_by_all.fetch_sub(learned_.exchange(0, std::memory_order_relaxed),
-                           std::memory_order_relaxed);
+  size_t learned = learned_.load(std::memory_order_relaxed);
+  while (learned != 0 && !learned_.compare_exchange_weak(learned, subtract_or_zero(learned, bytes),
+                                                         std::memory_order_relaxed)) {
+  }
+  if (learned != 0) learned_by_all.fetch_sub(std::min(learned, bytes), std::memory_order_relaxed);
 }
 
 }  // namespace nz

@@ -15,7 +15,7 @@ class SharedAllowance {
   void note_overflow(bool of_cheap_chain) { cheap_chain_refused_ = of_cheap_chain; }
   // Needs the magazine's lock.
   void note_miss(size_t bytes);
-  void forget();
+  void forget(size_t bytes);
 
  private:
   Relaxed<bool> cheap_chain_refused_;

@@ -42,21 +42,25 @@ class Slab {
 
   // In a thinly used slab, about this many bytes lie in resident granules that no block which
   // is out touches. A fuller one is better left in its huge page.
-  size_t trapped_bytes() const {
-    const size_t pinned = released_count_ + straddled_ + out_ * granules_per_block_;
-    const bool thin = carved_ == capacity_ && 4 * out_ <= capacity_;
+  size_t trapped_bytes(size_t out) const {
+    const size_t pinned = released_count_ + out * granules_per_block_;
+    const bool thin = carved_ == capacity_ && 4 * out <= capacity_;
     return thin ? subtract_or_zero(granules_, pinned) * kGranuleSize : 0;
+  }
+  size_t trapped_bytes() const { return trapped_bytes(out_); }
+  // False if, since `out_before`, it has been neither exhausted nor thin enough to trap a byte.
+  bool is_near_an_end(size_t out_before) const {
+    return out_before == capacity_ || out_ < granules_;
   }
   // Gives back every granule that no block which is out touches.
   void release_free_granules();
-  size_t released_bytes() const { return released_count_ * kGranuleSize; }
 
   // Adds blocks until `chain` has `wanted` or none is left.
   void take(ChainBuilder& chain, size_t wanted);
 
-  // Takes back the leading blocks of `chain` that it holds. It stops early at one that has been
-  // written to, or is home already.
-  NZ_INLINE void put(Chain& chain) {
+  // Takes back the leading blocks of `chain` that it holds, and returns how many. It stops early at
+  // one that has been written to, or is home already.
+  NZ_INLINE size_t put(Chain& chain) {
     const Range carved = carved_range();
     const uint64_t reciprocal = reciprocal_;
     const uintptr_t key = free_mark::key;
@@ -71,9 +75,11 @@ class Slab {
       block = free_mark::link_of(block);
       bits()[index / 64] = word | uint64_t{1} << index % 64;
     }
-    out_ -= chain.count - left;
+    const size_t done = chain.count - left;
+    out_ -= done;
     first_word_ = 0;
     chain = {block, left};
+    return done;
   }
 
   // Calls visit(block, is_home) for each block that is out, or has the free mark.
@@ -84,6 +90,7 @@ class Slab {
       if (is_marked_if_free(block)) visit(block, index >= carved_ || is_home(index));
     }
   }
+  size_t capacity() const { return capacity_; }
   size_t blocks_out() const { return out_; }
   size_t blocks_home() const { return marked_ - out_; }
 

@@ -176,7 +176,7 @@ void ThreadCache::note_return(const Returned& returned) {
   }
   if (returned.released_memory || policy_.mode() == Mode::kDraining) {
     runs_.flush(ignored);
-    magazine_->heap()->trim();
+    magazine_->heap()->trim_idle();
   } else {
     magazine_->drain_shared(ignored);
   }
@@ -193,7 +193,7 @@ void ThreadCache::flush(Destination destination) {
     }
   }
   runs_.flush(returned);
-  if (returned.released_memory) magazine_->heap()->trim();
+  if (returned.released_memory) magazine_->heap()->trim_idle();
 }
 
 void ThreadCache::set_limit(SizeClass size_class, size_t limit) {

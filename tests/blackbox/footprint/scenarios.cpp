@@ -166,8 +166,11 @@ size_t growth_of_long_run(size_t bytes, int phases) {
   constexpr size_t kSurvivorsPerShare = 8;
   std::deque<Blocks> shares;
   for (int i = 0; i < kShares; ++i) shares.emplace_back(bytes / kShares / kSmallest);
-  size_t fullest[2] = {};
-  for (int phase = 0; phase < phases; ++phase) {
+  // Each size meets each thread count once before anything is counted. A single phase's figure
+  // depends on how its threads happened to interleave, so the halves are compared by their means.
+  constexpr int kWarmUp = std::size(kPhaseSizes) * std::size(kPhaseThreads);
+  size_t sums[2] = {};
+  for (int phase = 0; phase < kWarmUp + phases; ++phase) {
     const size_t size = kPhaseSizes[phase % std::size(kPhaseSizes)];
     const int thread_count = kPhaseThreads[phase % std::size(kPhaseThreads)];
     const auto replace = [&](Blocks& share) {
@@ -188,10 +191,9 @@ size_t growth_of_long_run(size_t bytes, int phases) {
       });
     }
     for (std::thread& thread : threads) thread.join();
-    size_t& half = fullest[phase >= phases / 2 ? 1 : 0];
-    half = std::max(half, resident_bytes());
+    if (phase >= kWarmUp) sums[phase - kWarmUp >= phases / 2 ? 1 : 0] += resident_bytes();
   }
-  return fullest[1] - std::min(fullest[0], fullest[1]);
+  return (sums[1] - std::min(sums[0], sums[1])) / (phases / 2);
 }
 
 }  // namespace blackbox

@@ -7,6 +7,7 @@
 namespace nz {
 
 constexpr size_t kMostPatience = 64 * MiB;
+constexpr uint16_t kSoon = 24;
 
 SharedLists* Magazine::shared_lists_or_new() {
   SharedLists* lists = shared_.load(std::memory_order_acquire);
@@ -36,7 +37,7 @@ bool Magazine::push_shared(SizeClass size_class, Chain chain, const Magazine& se
   // walk along a cold chain waits for each block in turn.
   if (!cheap && class_size(size_class) <= KiB && lists->bytes() >= 256 * KiB) return false;
   if (lists->push(size_class, chain, shared_allowance_.bytes(cheap))) return true;
-  shared_allowance_.note_overflow(cheap);
+  shared_allowance_.note_overflow(cheap ? chain.count * class_size(size_class) : 0);
   // Scattered blocks would keep a mass free from emptying any slab.
   if (in_order) return false;
   shared_closed_ = true;
@@ -64,7 +65,11 @@ void Magazine::take_locked(SizeClass size_class, ChainBuilder& chain, size_t wan
   while (chain.count() < wanted && !slot.with_room.empty()) {
     Slab* slab = slot.with_room.first();
 
-    if (!slab->is_whole()) patience_ = std::min(patience_ + 2 * MiB, kMostPatience);
+    if (!slab->is_whole()) {
+      const bool too_soon = static_cast<uint16_t>(clock() - slab->thinned_at) < kSoon;
+      patience_ = std::clamp(too_soon ? patience_ + 2 * MiB : patience_ - 1 * MiB, kLeastPatience,
+                             kMostPatience);
+    }
     trapped_bytes_ -= slab->trapped_bytes();
     slab->take(chain, wanted);
     trapped_bytes_ += slab->trapped_bytes();
@@ -96,6 +101,7 @@ Chain Magazine::take(SizeClass size_class, size_t wanted) {
     take_locked(size_class, chain, wanted);
     const size_t bytes = chain.count() * class_size(size_class);
     shared_allowance_.note_miss(bytes);
+    taken_bytes_ += bytes;
     ebb_bytes_ = subtract_or_zero(ebb_bytes_, 4 * bytes);
   }
   return chain.finish();
@@ -210,6 +216,7 @@ void Magazine::release_trapped(bool all) {
       if (!all && slab.trapped_bytes() == 0) continue;
       trapped_bytes_ -= slab.trapped_bytes();
       slab.release_free_granules();
+      slab.thinned_at = clock();
       trapped_bytes_ += slab.trapped_bytes();
     }
   }

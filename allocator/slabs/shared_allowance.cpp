@@ -19,15 +19,21 @@ size_t SharedAllowance::bytes(bool for_cheap_chain) const {
   return for_cheap_chain ? base + learned : base;
 }
 
-void SharedAllowance::note_miss(size_t bytes) {
-  if (!cheap_chain_refused_ || learned_by_all.load(std::memory_order_relaxed) >= kMostLearned)
-    return;
+void SharedAllowance::note_overflow(size_t cheap_bytes) {
+  // Twice, since a thread that is refused soon stops offering.
+  refused_ = std::min(refused_ + 2 * cheap_bytes, kMostLearned);
+}
+
+void SharedAllowance::note_miss(size_t missed) {
+  const size_t bytes = std::min<size_t>(missed, refused_);
+  if (bytes == 0 || learned_by_all.load(std::memory_order_relaxed) >= kMostLearned) return;
+  refused_ = subtract_or_zero(refused_, bytes);
   learned_by_all.fetch_add(2 * bytes, std::memory_order_relaxed);
   learned_.fetch_add(2 * bytes, std::memory_order_relaxed);
 }
 
 void SharedAllowance::forget(size_t bytes) {
-  cheap_chain_refused_ = false;
+  refused_ = 0;
   size_t learned = learned_.load(std::memory_order_relaxed);
   while (learned != 0 && !learned_.compare_exchange_weak(learned, subtract_or_zero(learned, bytes),
                                                          std::memory_order_relaxed)) {

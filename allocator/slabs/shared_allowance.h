@@ -12,13 +12,13 @@ namespace nz {
 class SharedAllowance {
  public:
   size_t bytes(bool for_cheap_chain) const;
-  void note_overflow(bool of_cheap_chain) { cheap_chain_refused_ = of_cheap_chain; }
+  void note_overflow(size_t cheap_bytes);
   // Needs the magazine's lock.
-  void note_miss(size_t bytes);
+  void note_miss(size_t missed);
   void forget(size_t bytes);
 
  private:
-  Relaxed<bool> cheap_chain_refused_;
+  Relaxed<size_t> refused_;
   std::atomic<size_t> learned_{0};
 };
 

@@ -96,6 +96,7 @@ class Slab {
 
   Slab* next = nullptr;
   Slab* previous = nullptr;
+  uint16_t thinned_at = 0;  // by its magazine's clock
 
  private:
   Slab() = default;

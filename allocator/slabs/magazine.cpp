@@ -6,9 +6,6 @@
 
 namespace nz {
 
-constexpr size_t kMostPatience = 64 * MiB;
-constexpr uint16_t kSoon = 24;
-
 SharedLists* Magazine::shared_lists_or_new() {
   SharedLists* lists = shared_.load(std::memory_order_acquire);
   if (lists != nullptr) return lists;
@@ -64,12 +61,7 @@ void Magazine::take_locked(SizeClass size_class, ChainBuilder& chain, size_t wan
   Slot& slot = slots_[size_class];
   while (chain.count() < wanted && !slot.with_room.empty()) {
     Slab* slab = slot.with_room.first();
-
-    if (!slab->is_whole()) {
-      const bool too_soon = static_cast<uint16_t>(clock() - slab->thinned_at) < kSoon;
-      patience_ = std::clamp(too_soon ? patience_ + 2 * MiB : patience_ - 1 * MiB, kLeastPatience,
-                             kMostPatience);
-    }
+    if (!slab->is_whole()) thinning_.note_reuse(slab->thinned_at);
     trapped_bytes_ -= slab->trapped_bytes();
     slab->take(chain, wanted);
     trapped_bytes_ += slab->trapped_bytes();
@@ -101,8 +93,7 @@ Chain Magazine::take(SizeClass size_class, size_t wanted) {
     take_locked(size_class, chain, wanted);
     const size_t bytes = chain.count() * class_size(size_class);
     shared_allowance_.note_miss(bytes);
-    taken_bytes_ += bytes;
-    ebb_bytes_ = subtract_or_zero(ebb_bytes_, 4 * bytes);
+    thinning_.note_taken(bytes);
   }
   return chain.finish();
 }
@@ -171,8 +162,7 @@ void Magazine::send_home(SizeClass size_class, Chain chain, Returned& returned) 
     List<Slab> emptied;
     home.lock.lock();
     chain = home.put_locked(size_class, chain, emptied);
-    home.ebb_bytes_ = std::min(home.ebb_bytes_ + (before - chain.count) * class_size(size_class),
-                               2 * home.patience_);
+    home.thinning_.note_returned((before - chain.count) * class_size(size_class));
     home.lock.unlock();
     if (chain.count == before) {
       abort_on(free_mark::is_set(chain.head) ? fault::kDoubleFree : fault::kWriteAfterFree,
@@ -209,14 +199,14 @@ void Magazine::release_empty_slabs() {
 void Magazine::release_trapped(bool all) {
   // The share of each slab keeps these scans linear in the frees that lead to them.
   const size_t allowed = 8 * MiB / Heap::magazine_count() + 256 * slab_count_;
-  if (!all && (trapped_bytes_ <= allowed || ebb_bytes_ < patience_)) return;
+  if (!all && (trapped_bytes_ <= allowed || !thinning_.is_due())) return;
   Guard guard(lock);
   for (Slot& slot : slots_) {
     for (Slab& slab : slot.with_room) {
       if (!all && slab.trapped_bytes() == 0) continue;
       trapped_bytes_ -= slab.trapped_bytes();
       slab.release_free_granules();
-      slab.thinned_at = clock();
+      slab.thinned_at = thinning_.clock();
       trapped_bytes_ += slab.trapped_bytes();
     }
   }
@@ -245,7 +235,6 @@ void Magazine::destroy_run(Run* run, Returned& returned) {
     runs_.remove(run);
   }
   heap_->note_shrinkage(run->pages.bytes);
-
   returned.released_memory |= run->destroy();
 }
 

@@ -5,6 +5,7 @@
 #include "slabs/shared_allowance.h"
 #include "slabs/shared_lists.h"
 #include "slabs/slab.h"
+#include "slabs/thinning_policy.h"
 #include "support/list.h"
 #include "support/lock.h"
 
@@ -84,10 +85,6 @@ class Magazine {
     uint32_t slabs = 0;
   };
 
-  static constexpr size_t kLeastPatience = 8 * MiB;
-
-  // Ticks once for each MiB taken from its slabs.
-  uint16_t clock() const { return taken_bytes_ / MiB; }
   SharedLists* shared_lists_or_new();
   void add_slab_locked(SizeClass size_class);
   void take_locked(SizeClass size_class, ChainBuilder& chain, size_t wanted);
@@ -103,11 +100,7 @@ class Magazine {
   Relaxed<bool> asked_;
   SharedAllowance shared_allowance_;
   Relaxed<size_t> trapped_bytes_;  // the sum over its slabs
-  // Slabs are thinned once `patience_` bytes have come home, net of four times those taken. It
-  // grows when a thinned slab is soon needed again.
-  Relaxed<size_t> ebb_bytes_;
-  Relaxed<size_t> patience_ = kLeastPatience;
-  size_t taken_bytes_ = 0;
+  ThinningPolicy thinning_;
   Relaxed<size_t> slab_count_;
   List<Slab> exhausted_;
   List<Run> runs_;

@@ -43,9 +43,9 @@ class Slab {
   // In a thinly used slab, about this many bytes lie in resident granules that no block which
   // is out touches. A fuller one is better left in its huge page.
   size_t trapped_bytes(size_t out) const {
-    const size_t pinned = released_count_ + out * granules_per_block_;
+    const size_t pinned = released_bytes() + out * granules_per_block_ * kGranuleSize;
     const bool thin = carved_ == capacity_ && 4 * out <= capacity_;
-    return thin ? subtract_or_zero(granules_, pinned) * kGranuleSize : 0;
+    return thin ? subtract_or_zero(range().bytes, pinned) : 0;
   }
   size_t trapped_bytes() const { return trapped_bytes(out_); }
   // False if, since `out_before`, it has been neither exhausted nor thin enough to trap a byte.
@@ -54,6 +54,7 @@ class Slab {
   }
   // Gives back every granule that no block which is out touches.
   void release_free_granules();
+  size_t released_bytes() const { return released_count_ * kGranuleSize; }
 
   // Adds blocks until `chain` has `wanted` or none is left.
   void take(ChainBuilder& chain, size_t wanted);
@@ -96,7 +97,7 @@ class Slab {
 
   Slab* next = nullptr;
   Slab* previous = nullptr;
-  uint16_t thinned_at = 0;  // by its magazine's clock
+  uint16_t thinned_at = 0;  // by its magazine's ThinningPolicy::clock
 
  private:
   Slab() = default;

@@ -43,7 +43,8 @@ class Slab {
   // In a thinly used slab, about this many bytes lie in resident granules that no block which
   // is out touches. A fuller one is better left in its huge page.
   size_t trapped_bytes(size_t out) const {
-    const size_t pinned = released_bytes() + out * granules_per_block_ * kGranuleSize;
+    const size_t pinned =
+        released_bytes() + (straddled_ + out * granules_per_block_) * kGranuleSize;
     const bool thin = carved_ == capacity_ && 4 * out <= capacity_;
     return thin ? subtract_or_zero(range().bytes, pinned) : 0;
   }

@@ -32,7 +32,7 @@ bool Magazine::push_shared(SizeClass size_class, Chain chain, const Magazine& se
   const bool cheap = in_order || &sender != this;
   // Small scattered blocks are better sent home while they are still in the processor's cache: a
   // walk along a cold chain waits for each block in turn.
-  if (!cheap && class_size(size_class) <= KiB && lists->bytes() >= 256 * KiB) return false;
+  if (!cheap && class_size(size_class) <= KiB && lists->bytes() >= 2 * MiB) return false;
   if (lists->push(size_class, chain, shared_allowance_.bytes(cheap))) return true;
   shared_allowance_.note_overflow(cheap ? chain.count * class_size(size_class) : 0);
   // Scattered blocks would keep a mass free from emptying any slab.

@@ -1,6 +1,4 @@
 // One thread calling the C functions in the patterns that programs do.
-#include <cstring>
-
 #include "workload.h"
 
 namespace nanozone::bench {
@@ -46,13 +44,10 @@ void* take_cleared(size_t size) {
   return block;
 }
 
-void* fill(void* block, size_t from, size_t to) {
-  std::memset(static_cast<char*>(block) + from, 'x', to - from);
-  benchmark::DoNotOptimize(block);
-  return block;
-}
+// As std::vector<char>(size) does.
+void* take_and_clear(size_t size) { return fill(std::malloc(size), 0, size, 0); }
 
-void* take_filled(size_t size) { return fill(std::malloc(size), 0, size); }
+void* take_aligned(size_t size) { return use(std::aligned_alloc(64, (size + 63) / 64 * 64)); }
 
 // Buffers that grow in random turns, each new part written, and start over at their final size.
 template <typename Growth>
@@ -108,6 +103,8 @@ void add_call_workloads() {
   add("speed/churn/4K-32K", 12, [](State& s) { churn(s, 512, 16384, kMiddle); });
   add("speed/churn/32K-1M", 8, [](State& s) { churn(s, 64, 4096, kLarge); });
 
+  add("speed/churn/aligned", 8, [](State& s) { churn<take_aligned>(s, 2048, 32768, {64, 8 * kKiB}); });
+
   add("speed/calloc/8-1K", 16, [](State& s) { churn<take_cleared>(s, 1024, 32768, {8, kKiB}); });
   add("speed/calloc/1K-1M", 4, [](State& s) { churn<take_cleared>(s, 32, 512, {kKiB, kMiB}); });
 
@@ -122,6 +119,7 @@ void add_call_workloads() {
   add("speed/buffers/2M-32M", 2, [](State& s) {
     churn<take_filled>(s, 2, 8, {2 * kMiB, 32 * kMiB});
   });
+  add("speed/buffers/cleared", 1, [](State& s) { churn<take_and_clear>(s, 12, 48, {kMiB, 16 * kMiB}); });
 }
 
 }  // namespace nanozone::bench

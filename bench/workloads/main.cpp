@@ -16,7 +16,7 @@ void add(const std::string& name, int passes, const std::function<void(State&)>&
   auto* workload = benchmark::RegisterBenchmark(name.c_str(), body);
   workload->UseRealTime()->MeasureProcessCPUTime();
   passes == kUntilTimeIsUp ? workload->MinTime(0.003 * length)
-                           : workload->Iterations(passes * length);
+                           : workload->Iterations(passes == kOnce ? 1 : passes * length);
 }
 
 }  // namespace nanozone::bench
@@ -31,6 +31,7 @@ int main(int argc, char** argv) {
   }
   add_call_workloads();
   add_structure_workloads();
+  add_tide_workloads();
   add_thread_workloads();
   add_zone_workloads();
   add_start_workloads();

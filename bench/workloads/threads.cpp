@@ -106,6 +106,21 @@ void crowd(State& state, size_t threads, size_t steps_each, Band band, bool migr
   std::for_each(sets.begin(), sets.end(), free_all);
 }
 
+// A thread on each core builds a few MiB and drops them, as for one large request after another.
+void swings(State& state, size_t count, Band band) {
+  constexpr size_t kSwings = 4;
+  const size_t threads = std::thread::hardware_concurrency();
+  const auto sizes = Random().sizes(count, band);
+  std::vector<std::vector<void*>> sets(threads, std::vector<void*>(count));
+  Team team(threads, [&](size_t member) {
+    for (size_t swing = 0; swing < kSwings; ++swing) {
+      std::transform(sizes.begin(), sizes.end(), sets[member].begin(), take);
+      free_all(sets[member]);
+    }
+  });
+  measure(state, threads * kSwings * count, [&] { team.run_pass(); });
+}
+
 }  // namespace
 
 void add_thread_workloads() {
@@ -116,6 +131,8 @@ void add_thread_workloads() {
   add("speed/short-threads/8-4K", 6, short_threads);
   add("speed/crowd/private", 3, [=](State& s) { crowd(s, many, 8192, {8, kKiB}, false); });
   add("speed/crowd/migrating", 3, [=](State& s) { crowd(s, many, 8192, {8, kKiB}, true); });
+  add("speed/swings/8-32K", 6, [](State& s) { swings(s, 4000, {8, 32 * kKiB}); });
+  add("speed/swings/1M-4M", 100, [](State& s) { swings(s, 8, {kMiB, 4 * kMiB}); });
   for (size_t threads = 1; threads <= 256; threads *= 2) {
     add("scaling/threads/" + std::to_string(threads),
         static_cast<int>(std::max<size_t>(64 / threads, 1)), [=](State& s) {

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <functional>
 #include <numeric>
 #include <random>
@@ -25,6 +26,8 @@ using benchmark::State;
 
 // For sweeps, whose cost per pass spans too many orders of magnitude for a fixed count.
 constexpr int kUntilTimeIsUp = 0;
+// For work that is about the first time.
+constexpr int kOnce = -1;
 
 bool is_quick_run();
 
@@ -36,14 +39,21 @@ void add_start_workloads();
 void add_structure_workloads();
 void add_sweep_workloads();
 void add_thread_workloads();
+void add_tide_workloads();
 void add_zone_workloads();
 
-// Times `pass`, which does `operations` of whatever the workload counts, after one untimed pass.
+// Times `pass`, which does `operations` of whatever the workload counts.
+template <typename Pass>
+void measure_without_warming(State& state, size_t operations, Pass pass) {
+  for ([[maybe_unused]] auto iteration : state) pass();
+  state.counters["operations"] = static_cast<double>(operations);
+}
+
+// The same after one untimed pass.
 template <typename Pass>
 void measure(State& state, size_t operations, Pass pass) {
   pass();
-  for ([[maybe_unused]] auto iteration : state) pass();
-  state.counters["operations"] = static_cast<double>(operations);
+  measure_without_warming(state, operations, pass);
 }
 
 // Writes the first byte, as any program would, where the compiler cannot drop the allocation.
@@ -53,6 +63,14 @@ inline void* use(void* block) {
 }
 
 inline void* take(size_t size) { return use(std::malloc(size)); }
+
+inline void* fill(void* block, size_t from, size_t to, char byte = 'x') {
+  std::memset(static_cast<char*>(block) + from, byte, to - from);
+  benchmark::DoNotOptimize(block);
+  return block;
+}
+
+inline void* take_filled(size_t size) { return fill(std::malloc(size), 0, size); }
 
 inline void free_all(const std::vector<void*>& blocks) {
   for (void* block : blocks) std::free(block);

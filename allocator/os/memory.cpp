@@ -8,7 +8,6 @@
 #include <atomic>
 #include <cerrno>
 #include <cstring>
-#include <ctime>
 
 namespace nz::os {
 namespace {
@@ -93,11 +92,12 @@ bool forbid_access(Range range) {
   return system_call(SYS_mprotect, range.start, range.bytes, PROT_NONE) == 0;
 }
 
-// A futex wait reads the word first, and seccomp lists that admit malloc admit futex.
-bool is_readable(uintptr_t address) {
-  const timespec no_time{};
-  return system_call(SYS_futex, address & ~uintptr_t{3}, FUTEX_WAIT_PRIVATE, 0x6e7a6e7a,
-                     reinterpret_cast<uintptr_t>(&no_time)) != -EFAULT;
+// A requeue of no waiters only compares the word, and seccomp lists that admit malloc admit futex.
+Word peek(uintptr_t address) {
+  const uintptr_t word = address & ~uintptr_t{3};
+  const long result = system_call(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, word, 0);
+  if (result == -EAGAIN) return Word::kNonzero;
+  return result == 0 ? Word::kZero : Word::kUnreadable;
 }
 
 size_t resident_bytes(Range range) {

@@ -24,7 +24,10 @@ uintptr_t move_out(Range range, size_t new_bytes);
 bool release(Range range);
 bool advise_huge_pages(Range range, bool wanted);
 bool forbid_access(Range range);
-bool is_readable(uintptr_t address);
+// Reads four bytes through the kernel, so that it cannot crash whatever other threads do.
+enum class Word { kUnreadable, kZero, kNonzero };
+Word peek(uintptr_t address);
+inline bool is_readable(uintptr_t address) { return peek(address) != Word::kUnreadable; }
 // For diagnostics only: glibc's malloc never makes this call.
 size_t resident_bytes(Range range);
 

@@ -2,22 +2,21 @@
 
 #include <algorithm>
 
-#include "support/basics.h"
+#include "support/shard.h"
 
 namespace nz {
 
-// How much freed memory the page heap keeps resident. It grows when released memory is needed
-// again, and shrinks with the live heap and when it goes unused. Its clock is the bytes allocated.
+// How much freed memory a shard of the page heap keeps resident. It grows when released memory is
+// needed again, and shrinks with the live heap and when it goes unused. Its clock is the bytes
+// allocated.
 class Allowance {
  public:
-  static constexpr size_t kBase = 9 * MiB;
-  // What experience may add for a heap that has been freed entirely.
-  static constexpr size_t kMostLearned = 48 * MiB;
+  static size_t base() { return std::max(9 * MiB / shard::count(), 2 * MiB); }
 
   size_t bytes(size_t live) const {
     // What is kept may refill the heap's peak, but must not raise it by much.
     const size_t below_peak = subtract_or_zero(peak_live_, live) + kMostAbovePeak;
-    return kBase + live / 8 + std::min({learned_, most_learned(live), below_peak});
+    return base() + live / 8 + std::min({learned_, most_learned(live), below_peak});
   }
 
   // In a swing far larger than the allowance, keeping that much gains little, so it fades.
@@ -50,7 +49,7 @@ class Allowance {
     if (period_bytes_ < kShortestPeriod + learned_) return;
     // What stayed unused for a whole period was not needed, give or take the base.
     learned_ = subtract_or_zero(std::min(learned_, most_learned(live)),
-                                subtract_or_zero(least_kept_, kBase) / 2);
+                                subtract_or_zero(least_kept_, base()) / 2);
     released_ /= 2;
     period_bytes_ = 0;
     least_kept_ = SIZE_MAX;
@@ -62,7 +61,10 @@ class Allowance {
   static constexpr size_t kMostAbovePeak = 8 * MiB;
   static constexpr size_t kShortestPeriod = 96 * MiB;
 
-  static size_t most_learned(size_t live) { return std::max(kMostLearned, live / 2); }
+  // What experience may add, even for a heap that has been freed entirely.
+  static size_t most_learned(size_t live) {
+    return std::max({48 * MiB / shard::count(), 8 * MiB, live / 2});
+  }
 
   size_t learned_ = 0;
   size_t peak_live_ = 0;

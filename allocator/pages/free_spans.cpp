@@ -60,7 +60,7 @@ bool FreeSpans::prepare() {
 
 FreeSpan* FreeSpans::add(Range range, Residency residency, bool zeroed) {
   for (const uintptr_t beside : {range.start - kPageSize, range.end()}) {
-    FreeSpan* neighbour = page_map::free_span_at(beside);
+    FreeSpan* neighbour = at(beside);
     if (neighbour == nullptr || neighbour->residency != residency) continue;
     unlink(neighbour);
     range = {std::min(range.start, neighbour->range.start), range.bytes + neighbour->range.bytes};
@@ -88,7 +88,7 @@ FreeSpans::Claim FreeSpans::claim(FreeSpan* span, Range range) {
     claimed.zeroed &= whole.zeroed;
     if (whole.residency == Residency::kClean) claimed.clean_bytes += end - start;
     if (end == range.end()) return claimed;
-    span = page_map::free_span_at(end);
+    span = at(end);
   }
 }
 
@@ -120,9 +120,15 @@ FreeSpan* FreeSpans::largest(Residency residency) const {
   return nullptr;
 }
 
-uintptr_t FreeSpans::end_of_free(uintptr_t address, uintptr_t enough) {
+// The entry is read first, with acquire, so the shard that is read is no older than the entry.
+FreeSpan* FreeSpans::at(uintptr_t page) const {
+  FreeSpan* span = page_map::free_span_at(page);
+  return span && page_map::shard_at(page) == shard ? span : nullptr;
+}
+
+uintptr_t FreeSpans::end_of_free(uintptr_t address, uintptr_t enough) const {
   while (address < enough) {
-    const FreeSpan* span = page_map::free_span_at(address);
+    const FreeSpan* span = at(address);
     if (span == nullptr) break;
     address = span->range.end();
   }

@@ -1,4 +1,5 @@
-// The page heap's free memory: spans that coalesce, found by size. Needs the page heap's lock.
+// The free memory of one shard of the page heap: spans that coalesce, found by size. Needs its
+// lock.
 #pragma once
 
 #include "pages/metadata.h"
@@ -35,8 +36,10 @@ class FreeSpans {
   FreeSpan* find(Residency residency, size_t bytes, size_t alignment) const;
   // Nearly the largest.
   FreeSpan* largest(Residency residency) const;
+  // The span of its own that starts or ends in this page.
+  FreeSpan* at(uintptr_t page) const;
   // Where the free memory that starts at `address` ends, looking no further than `enough`.
-  static uintptr_t end_of_free(uintptr_t address, uintptr_t enough);
+  uintptr_t end_of_free(uintptr_t address, uintptr_t enough) const;
 
   size_t bytes(Residency residency) const { return set(residency).bytes; }
 
@@ -46,6 +49,8 @@ class FreeSpans {
       for (const FreeSpan& span : bin) visit(span.range);
     }
   }
+
+  size_t shard = 0;
 
  private:
   // Eight bins for each doubling of the size.

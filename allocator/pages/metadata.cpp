@@ -5,6 +5,7 @@
 
 #include "os/memory.h"
 #include "support/options.h"
+#include "support/shard.h"
 
 namespace nz::metadata {
 namespace {
@@ -75,15 +76,19 @@ constexpr size_t pool_index(size_t size) {
   return size <= 8 * kLine ? size / kLine - 1 : std::bit_width(size / kLine) + 3;
 }
 
-struct alignas(kLine) SharedPool {
+struct alignas(kLine) SharedPool : Pool {
   Lock lock;
-  Pool pool;
 };
-constinit SharedPool shared_pools[pool_index(record_size(kLargestRecord)) + 1];
+constinit SharedPool shared_pools[shard::kMost][pool_index(record_size(kLargestRecord)) + 1];
 
 }  // namespace
 
 struct alignas(kLine) Pool::Sheet {
+  static Sheet* of(void* record) {
+    return pointer_to<Sheet>(align_down(address_of(record), kSheetSize));
+  }
+
+  Pool* pool = nullptr;
   Sheet* next = nullptr;
   Sheet* previous = nullptr;
   FreeRecord* freed = nullptr;
@@ -96,7 +101,7 @@ void* Pool::allocate(size_t record_size) {
   if (with_room_.empty()) {
     void* memory = take_sheet();
     if (memory == nullptr) return nullptr;
-    with_room_.push_front(new (memory) Sheet);
+    with_room_.push_front(new (memory) Sheet{this});
   }
   Sheet* sheet = with_room_.first();
   void* record = sheet->freed;
@@ -112,8 +117,10 @@ void* Pool::allocate(size_t record_size) {
   return record;
 }
 
+Pool& Pool::of(void* record) { return *Sheet::of(record)->pool; }
+
 void Pool::free(void* record) {
-  auto* sheet = pointer_to<Sheet>(align_down(address_of(record), kSheetSize));
+  Sheet* sheet = Sheet::of(record);
   sheet->freed = new (record) FreeRecord{sheet->freed};
   if (sheet->full) with_room_.push_back(sheet);
   sheet->full = false;
@@ -129,9 +136,9 @@ void* allocate(size_t bytes) {
     Guard guard(supply.lock);
     return pointer_to(map(align_up(bytes, os::page_size())));
   }
-  SharedPool& shared = shared_pools[pool_index(record_size(bytes))];
+  SharedPool& shared = shared_pools[shard::current][pool_index(record_size(bytes))];
   Guard guard(shared.lock);
-  return shared.pool.allocate(record_size(bytes));
+  return shared.allocate(record_size(bytes));
 }
 
 void free(void* record, size_t bytes) {
@@ -139,9 +146,9 @@ void free(void* record, size_t bytes) {
     Guard guard(supply.lock);
     return unmap({address_of(record), align_up(bytes, os::page_size())});
   }
-  SharedPool& shared = shared_pools[pool_index(record_size(bytes))];
+  auto& shared = static_cast<SharedPool&>(Pool::of(record));
   Guard guard(shared.lock);
-  shared.pool.free(record);
+  shared.free(record);
 }
 
 bool contains(uintptr_t address) {
@@ -151,7 +158,9 @@ bool contains(uintptr_t address) {
 }
 
 void for_each_lock(LockAction action) {
-  for (SharedPool& shared : shared_pools) (shared.lock.*action)();
+  for (size_t number = 0; number < shard::count(); ++number) {
+    for (SharedPool& shared : shared_pools[number]) (shared.lock.*action)();
+  }
   (supply.lock.*action)();
 }
 

@@ -19,6 +19,7 @@ class Pool {
  public:
   void* allocate(size_t record_size);
   void free(void* record);
+  static Pool& of(void* record);
 
  private:
   struct Sheet;

@@ -1,333 +1,98 @@
 #include "pages/page_heap.h"
 
 #include "os/memory.h"
-#include "pages/allowance.h"
-#include "pages/free_spans.h"
 #include "pages/huge_page_advice.h"
+#include "pages/page_heap_shard.h"
 #include "pages/page_map.h"
 #include "pages/window.h"
-#include "support/options.h"
 
 namespace nz::page_heap {
 namespace {
 
-using enum Residency;
+constinit Shard shards[shard::kMost];
 
-// A smaller heap gains less from a huge page than clearing one costs.
-constexpr size_t kSmallestHeapForHugePages = 2 * MiB;
-constexpr size_t kLargestNurseryRequest = 1 * MiB;
-constexpr size_t kSpaceEfficientAllowance = 512 * KiB;
-
-// Invariant: a chunk that is advised for huge pages has no clean page, or only clean pages.
-class PageHeap {
- public:
-  Pages allocate(const Request& request) {
-    if (!spans_.prepare()) return {};
-    const bool dense = wants_huge_pages(request.density, request.bytes);
-    Pages pages = take_dirty(request);
-    if (pages.start == 0 && dense) pages = take_huge_pages(request);
-    if (pages.start == 0) pages = take_clean(request);
-    if (pages.start == 0) return {};
-    used_ += request.bytes;
-    if (allowance_.has_outgrown_kept_memory())
-      release_down_to(std::max(least_allowance, Allowance::kBase));
-    return pages;
+template <typename Visit>
+void for_each_shard(Visit visit) {
+  for (size_t number = 0; number < shard::count(); ++number) {
+    Guard guard(shards[number].lock);
+    visit(shards[number]);
   }
+}
 
-  bool allocate_at(Range range, Density density) {
-    if (!spans_.prepare() || !make_free(range)) return false;
-    claim(page_map::free_span_at(range.start), range, density);
-    used_ += range.bytes;
-    return true;
-  }
-
-  bool free(Range range) {
-    used_ -= range.bytes;
-    allowance_.note_free(range.bytes, used_);
-    add_free(range, kDirty, false);
-    const size_t allowed =
-        std::max(least_allowance,
-                 options.space_efficient ? kSpaceEfficientAllowance : allowance_.bytes(used_));
-    if (spans_.bytes(kDirty) <= allowed) return false;
-    // Well below the allowance, so that releases are few and large.
-    const size_t released = release_down_to(allowed - allowed / 4);
-    allowance_.note_release(released, used_);
-    return true;
-  }
-
-  void release_all() {
-    retire_nursery();
-    release_down_to(0);
-    allowance_.forget();
-  }
-
-  void unmap_all() {
-    while (FreeSpan* span = spans_.find(kClean, kChunkSize, kChunkSize)) {
-      if (!unmap_chunks_of(span)) break;
-    }
-  }
-
-  void withdraw_advice(Range range) { advice_.withdraw(range); }
-
-  Statistics statistics() const {
-    return {used_, spans_.bytes(kDirty) + nursery_.bytes, spans_.bytes(kClean)};
-  }
-
-  size_t resident_free_bytes() const {
-    size_t bytes = os::resident_bytes(nursery_);
-    spans_.for_each(kDirty, [&](Range range) { bytes += os::resident_bytes(range); });
-    return bytes;
-  }
-
-  Lock lock;
-  size_t least_allowance = 0;
-
- private:
-  bool wants_huge_pages(Density density, size_t bytes) const {
-    return density == Density::kDense && used_ + bytes > kSmallestHeapForHugePages &&
-           !options.space_efficient;
-  }
-
-  void add_free(Range range, Residency residency, bool zeroed) {
-    if (spans_.add(range, residency, zeroed) != nullptr) return;
-    // With no memory for a record the addresses are lost, but the pages need not be.
-    advice_.withdraw(range);
-    os::release(range);
-  }
-
-  Pages claim(FreeSpan* span, Range range, Density density) {
-    const FreeSpans::Claim claimed = spans_.claim(span, range);
-    allowance_.note_allocation(range.bytes, claimed.clean_bytes, spans_.bytes(kDirty), used_);
-    if (claimed.clean_bytes != 0) {
-      const bool dense = wants_huge_pages(density, range.bytes);
-      const Range chunks =
-          inner({range.start, range.bytes + (dense ? warm_rest_of_chunk(range) : 0)}, kChunkSize);
-      if (dense && chunks.bytes != 0) {
-        advice_.advise(chunks);
-        withdraw_around(range, chunks);
-      } else {
-        advice_.withdraw(range);
-      }
-    }
-    return {range.start, claimed.zeroed};
-  }
-
-  // If `range` begins a chunk and the rest of that is clean, the chunk can be one huge page, whose
-  // rest then counts as dirty. Returns the length of that rest.
-  size_t warm_rest_of_chunk(Range range) {
-    const Range rest{range.end(), align_up(range.end(), kChunkSize) - range.end()};
-    FreeSpan* span = page_map::free_span_at(rest.start);
-    if (rest.bytes == 0 || align_down(rest.start, kChunkSize) < range.start || span == nullptr ||
-        span->residency != kClean || span->range.bytes < rest.bytes || !spans_.prepare()) {
-      return 0;
-    }
-    add_free(rest, kDirty, spans_.claim(span, rest).zeroed);
-    return rest.bytes;
-  }
-
-  Pages claim_front(FreeSpan* span, const Request& request) {
-    return claim(span, {align_up(span->range.start, request.alignment), request.bytes},
-                 request.density);
-  }
-
-  // From the chunks that `range` covers only in part.
-  void withdraw_around(Range range, Range chunks) {
-    if (chunks.bytes == 0) return advice_.withdraw(range);
-    if (range.start < chunks.start) advice_.withdraw({range.start, 1});
-    if (range.end() > chunks.end()) advice_.withdraw({chunks.end(), 1});
-  }
-
-  FreeSpan* find_with_room(Residency residency, const Request& request) const {
-    FreeSpan* roomy = request.room == 0
-                          ? nullptr
-                          : spans_.find(residency, request.bytes + request.room, request.alignment);
-    return roomy ? roomy : spans_.find(residency, request.bytes, request.alignment);
-  }
-
-  Pages take_dirty(const Request& request) {
-    if (FreeSpan* span = find_with_room(kDirty, request)) return claim_front(span, request);
-    if (request.bytes <= kLargestNurseryRequest) return {};
-    // A large request may still be mostly resident, if it can run on into clean memory.
-    FreeSpan* span = spans_.largest(kDirty);
-    if (span == nullptr) return {};
-    const uintptr_t start = align_up(span->range.start, request.alignment);
-    if (start + request.bytes / 4 > span->range.end()) return {};
-    if (!make_free({span->range.start, start + request.bytes - span->range.start})) return {};
-    return claim_front(span, request);
-  }
-
-  Pages take_clean(const Request& request) {
-    FreeSpan* span = find_with_room(kClean, request);
-    if (span == nullptr)
-      span = grow(request.bytes + subtract_or_zero(request.alignment, kChunkSize));
-    return span ? claim_front(span, request) : Pages{};
-  }
-
-  Pages take_huge_pages(const Request& request) {
-    if (request.bytes + request.alignment + request.room > kLargestNurseryRequest + kGranuleSize) {
-      return take_clean(
-          {request.bytes, std::max(request.alignment, kChunkSize), Density::kDense, request.room});
-    }
-    const auto start = [&] { return align_up(nursery_.start, request.alignment); };
-    if (start() + request.bytes > nursery_.end() && !refill_nursery()) return {};
-    const Range skipped{nursery_.start, start() - nursery_.start};
-    const Range taken{start(), request.bytes};
-    nursery_ = {taken.end(), nursery_.end() - taken.end()};
-    if (skipped.bytes != 0) add_free(skipped, kDirty, false);
-    return {taken.start, nursery_is_zeroed_};
-  }
-
-  // Small dense requests share a huge page, the nursery. Sparse ones stay out of it, or a few
-  // slabs among many barely touched blocks would make them all resident.
-  bool refill_nursery() {
-    FreeSpan* span = spans_.find(kClean, kChunkSize, kChunkSize);
-    // When gaps are much of the heap, fill them instead: addresses are finite too.
-    if (span == nullptr && spans_.bytes(kClean) > 8 * MiB + used_ / 2) return false;
-    if (span == nullptr) span = grow(kChunkSize);
-    if (span == nullptr) return false;
-    const Pages chunk = claim_front(span, {kChunkSize, kChunkSize, Density::kDense});
-    if (chunk.start != nursery_.end()) {
-      retire_nursery();
-      nursery_.start = chunk.start;
-      nursery_is_zeroed_ = true;
-    }
-    nursery_.bytes += kChunkSize;
-    nursery_is_zeroed_ &= chunk.zeroed;
-    return true;
-  }
-
-  void retire_nursery() {
-    if (nursery_.bytes != 0) add_free(nursery_, kDirty, false);
-    nursery_ = {};
-  }
-
-  FreeSpan* grow(size_t at_least) {
-    const size_t bytes = align_up(at_least, kChunkSize);
-    const uintptr_t start = window::map_chunks(bytes);
-    if (start == 0) return nullptr;
-    return spans_.add({start, bytes}, kClean, true);
-  }
-
-  // True if `range` is all free, or is once the heap has been extended.
-  bool make_free(Range range) {
-    const uintptr_t end = FreeSpans::end_of_free(range.start, range.end());
-    if (end >= range.end()) return true;
-    const Range chunks{end, align_up(range.end(), kChunkSize) - end};
-    return end % kChunkSize == 0 && window::map_chunks_at(chunks) &&
-           spans_.add(chunks, kClean, true) != nullptr;
-  }
-
-  // Largest first, which takes the fewest calls and breaks the fewest huge pages.
-  size_t release_down_to(size_t target) {
-    size_t released = 0;
-    // Bounded, since other threads may go on freeing while the lock is dropped.
-    const size_t most = subtract_or_zero(spans_.bytes(kDirty), target);
-    while (released < most && spans_.bytes(kDirty) > target) {
-      FreeSpan* span = spans_.largest(kDirty);
-      const Range chunks = inner(span->range, kChunkSize);
-      Range range = span->range;
-      if (chunks.bytes != 0 && target != 0 && spans_.prepare()) {
-        const size_t bytes = std::min(chunks.bytes, align_up(most - released, kChunkSize));
-        range = {chunks.end() - bytes, bytes};
-      }
-      release(span, range);
-      released += range.bytes;
-    }
-    return released;
-  }
-
-  void release(FreeSpan* span, Range range) {
-    spans_.claim(span, range);
-    withdraw_around(range, inner(range, kChunkSize));
-    lock.unlock();
-    const bool zeroed = os::release(range);
-    lock.lock();
-    FreeSpan* clean = spans_.add(range, kClean, zeroed);
-    // Addresses count against ulimit -v. The share of the heap bounds the number of holes.
-    if (clean != nullptr && clean->range.bytes >= std::max(16 * MiB, used_ / 256)) {
-      unmap_chunks_of(clean);
-    }
-  }
-
-  bool unmap_chunks_of(FreeSpan* span) {
-    const Range chunks = inner(span->range, kChunkSize);
-    if (!spans_.prepare() && chunks.bytes != span->range.bytes) return false;
-    const bool zeroed = spans_.claim(span, chunks).zeroed;
-    advice_.forget(chunks);
-    if (window::unmap_chunks(chunks)) return true;
-    add_free(chunks, kClean, zeroed);
-    return false;
-  }
-
-  size_t used_ = 0;
-  Range nursery_;
-  bool nursery_is_zeroed_ = false;
-  Allowance allowance_;
-  HugePageAdvice advice_;
-  FreeSpans spans_;
-};
-
-constinit PageHeap heap;
+Pages allocate_in(size_t number, const Request& request) {
+  Shard& chosen = shards[number];
+  const bool waited = chosen.lock.lock_and_tell_if_waited();
+  chosen.set_number(number);
+  const bool crowded = chosen.crowding.note_allocation(&shard::current, waited);
+  const Pages pages = chosen.allocate(request);
+  chosen.lock.unlock();
+  if (crowded) shard::move_on();
+  return pages;
+}
 
 }  // namespace
 
 Pages allocate(const Request& request) {
-  Guard guard(heap.lock);
-  return heap.allocate(request);
+  const size_t first = shard::current;
+  Pages pages = allocate_in(first, request);
+  // At a limit on addresses, another may still have room.
+  for (size_t other = 0; pages.start == 0 && other < shard::count(); ++other) {
+    if (other != first) pages = allocate_in(other, request);
+  }
+  return pages;
 }
 
 bool allocate_at(Range range, Density density) {
-  Guard guard(heap.lock);
-  return heap.allocate_at(range, density);
+  Shard& home = shards[page_map::shard_at(range.start - 1)];
+  Guard guard(home.lock);
+  return home.allocate_at(range, density);
 }
 
 bool free(Range range) {
-  Guard guard(heap.lock);
-  return heap.free(range);
+  Shard& home = shards[page_map::shard_at(range.start)];
+  Guard guard(home.lock);
+  return home.free(range);
 }
 
 bool discard(Range range) {
-  {
-    Guard guard(heap.lock);
-    heap.withdraw_advice(range);
-  }
+  huge_page_advice::withdraw(range);
   return os::release(range);
 }
 
 void release_all() {
-  Guard guard(heap.lock);
-  heap.release_all();
+  for_each_shard([](Shard& each) { each.release_all(); });
 }
 
 void unmap_all() {
-  Guard guard(heap.lock);
-  heap.unmap_all();
+  for_each_shard([](Shard& each) { each.unmap_all(); });
 }
 
 Statistics statistics() {
-  Guard guard(heap.lock);
-  return heap.statistics();
+  Statistics sum{};
+  for_each_shard([&](const Shard& each) {
+    const Statistics part = each.statistics();
+    sum = {sum.used + part.used, sum.kept + part.kept, sum.released + part.released};
+  });
+  return sum;
 }
 
 size_t resident_free_bytes() {
-  Guard guard(heap.lock);
-  return heap.resident_free_bytes();
+  size_t bytes = 0;
+  for_each_shard([&](const Shard& each) { bytes += each.resident_free_bytes(); });
+  return bytes;
 }
 
-void set_least_allowance(size_t bytes) {
-  Guard guard(heap.lock);
-  heap.least_allowance = bytes;
-}
-
-void set_table_hidden(bool hidden) {
-  Guard guard(heap.lock);
-  window::set_hidden(hidden);
-}
+void set_least_allowance(size_t bytes) { least_allowance = bytes; }
 
 void for_each_lock(LockAction action) {
-  (heap.lock.*action)();
+  // Taken first and given up last, so that the same shards are locked and unlocked.
+  if (action == &Lock::lock) shard::for_each_lock(action);
+  for (size_t number = 0; number < shard::count(); ++number) (shards[number].lock.*action)();
+  window::for_each_lock(action);
+  huge_page_advice::for_each_lock(action);
   page_map::for_each_lock(action);
   metadata::for_each_lock(action);
+  if (action == &Lock::unlock) shard::for_each_lock(action);
 }
 
 }  // namespace nz::page_heap

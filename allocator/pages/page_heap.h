@@ -47,8 +47,7 @@ size_t resident_free_bytes();
 // Keeps at least this much free memory from now on.
 void set_least_allowance(size_t bytes);
 
-// Hides the window's flat table, or shows it again.
-void set_table_hidden(bool hidden);
+// Of this whole layer.
 void for_each_lock(LockAction action);
 
 }  // namespace nz::page_heap

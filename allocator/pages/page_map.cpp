@@ -98,6 +98,12 @@ void set_chunks(Range range, Chunk state) {
   }
 }
 
+void set_shard(Range chunks, size_t shard) {
+  for (uintptr_t address = chunks.start; address < chunks.end(); address += kChunkSize) {
+    leaf_of(address)->shards[address % kLeafCoverage / kChunkSize] = shard;
+  }
+}
+
 void release_entries(Range range) {
   for (uintptr_t address = range.start; address < range.end();) {
     const size_t bytes = std::min(range.end(), align_up(address + 1, kLeafCoverage)) - address;

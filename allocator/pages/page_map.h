@@ -23,6 +23,7 @@ struct Leaf {
   std::atomic<uintptr_t> pages[kLeafCoverage / kPageSize];
   std::atomic<Slab*> granules[kLeafCoverage / kGranuleSize];
   Relaxed<uint8_t> chunks[kLeafCoverage / kChunkSize];
+  Relaxed<uint8_t> shards[kLeafCoverage / kChunkSize];
 };
 struct Branch {
   std::atomic<Leaf*> leaves[kBranchCoverage / kLeafCoverage];
@@ -66,6 +67,10 @@ inline FreeSpan* free_span_at(uintptr_t address) {
   return value & kFreeSpanTag ? pointer_to<FreeSpan>(value - kFreeSpanTag) : nullptr;
 }
 Chunk chunk_at(uintptr_t address);
+// The shard of the page heap that last mapped the chunk.
+NZ_INLINE size_t shard_at(uintptr_t address) {
+  return leaf_of(address)->shards[address % kLeafCoverage / kChunkSize];
+}
 
 // Makes room for the entries of `range`, which the setters below need. False when out of memory.
 bool cover(Range range);
@@ -83,6 +88,7 @@ inline void set_free_span(uintptr_t address, FreeSpan* span) {
 }
 void set_slab(Range range, Slab* slab);
 void set_chunks(Range range, Chunk state);
+void set_shard(Range chunks, size_t shard);
 // Gives back the memory of the entries of `range`, which are all null.
 void release_entries(Range range);
 

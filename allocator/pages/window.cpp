@@ -19,6 +19,7 @@ constexpr size_t kDetour = 64 * MiB;
 constexpr unsigned kDetoursPerCall = 4;
 
 struct State {
+  Lock lock;
   Range window;
   Relaxed<size_t> table_bytes;
   bool hidden = false;
@@ -102,11 +103,13 @@ void set_tags(Range granules, uint8_t tag) {
 }
 
 void set_hidden(bool hidden) {
+  Guard guard(state.lock);
   state.hidden = hidden;
   publish_table();
 }
 
 uintptr_t map_chunks(size_t bytes) {
+  Guard guard(state.lock);
   for (unsigned detours = 0; detours < kDetoursPerCall; ++detours) {
     const uintptr_t start = lowest_vacancy(bytes);
     if (start == 0) break;
@@ -121,6 +124,7 @@ uintptr_t map_chunks(size_t bytes) {
 
 bool map_chunks_at(Range chunks) {
   if (!in_window(chunks)) return false;
+  Guard guard(state.lock);
   for (uintptr_t address = chunks.start; address < chunks.end(); address += kChunkSize) {
     if (page_map::chunk_at(address) != page_map::Chunk::kUnmapped) return false;
   }
@@ -128,6 +132,7 @@ bool map_chunks_at(Range chunks) {
 }
 
 bool unmap_chunks(Range chunks) {
+  Guard guard(state.lock);
   // Before the addresses can be anybody else's, a huge block's for one.
   page_map::release_entries(chunks);
   page_map::set_chunks(chunks, page_map::Chunk::kUnmapped);
@@ -138,5 +143,7 @@ bool unmap_chunks(Range chunks) {
   if (in_window(chunks)) set_taken(chunks, false);
   return true;
 }
+
+void for_each_lock(LockAction action) { (state.lock.*action)(); }
 
 }  // namespace nz::window

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "pages/geometry.h"
+#include "support/lock.h"
 
 namespace nz::window {
 
@@ -38,13 +39,13 @@ void place();
 // Does nothing outside the window.
 void set_tags(Range granules, uint8_t tag);
 
-// The rest need the page heap's lock.
-
 // A hidden table covers no address, which sends every free down the slow path.
 void set_hidden(bool hidden);
 // Maps whole chunks, in the window if it can, and enters them in the page map. 0 on failure.
 uintptr_t map_chunks(size_t bytes);
 bool map_chunks_at(Range chunks);
 bool unmap_chunks(Range chunks);
+
+void for_each_lock(LockAction action);
 
 }  // namespace nz::window

@@ -14,8 +14,13 @@ bool looks_filled(Range block);
 // A cheaper guess, for pages that are about to be reused.
 bool was_barely_touched(Range pages);
 
+// A block that the program has cleared looks untouched. After one that read as zero, this writes a
+// word in a fresh block, to see if it is wiped out, and returns true.
+bool set_tripwire(Range block);
 // For a block that began as fresh pages and is being freed.
-void observe(Range block);
+void observe(Range block, bool has_tripwire);
+// For one that is still in use when `next_bytes` are asked for: a heap that only grows frees none.
+void observe_live(Range block, size_t next_bytes);
 
 // A bit for each power of two, set if the last block seen of that magnitude was filled.
 NZ_HIDDEN extern constinit Relaxed<uint64_t> filled_magnitudes;

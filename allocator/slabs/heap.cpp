@@ -1,6 +1,5 @@
 #include "slabs/heap.h"
 
-#include "os/process.h"
 #include "pages/metadata.h"
 
 namespace nz {
@@ -14,8 +13,8 @@ constexpr size_t table_bytes(size_t count) { return (count + 1) * sizeof(CacheEn
 
 constinit Heap::Footprint Heap::footprint_of_all_;
 
-void Heap::choose_magazine_count() {
-  magazine_count_ = std::clamp<size_t>(2 * size_t{os::processor_count()}, 4, kMostMagazines);
+void Heap::choose_magazine_count(size_t processors) {
+  magazine_count_ = std::clamp<size_t>(2 * processors, 4, kMostMagazines);
 }
 
 Magazine* Heap::magazine_for(size_t thread_index) {

@@ -15,7 +15,7 @@ class Heap {
 
   bool is_default() const { return role_ == Role::kDefault; }
 
-  static void choose_magazine_count();
+  static void choose_magazine_count(size_t processors);
   static size_t magazine_count() { return magazine_count_; }
   // Null when memory has run out.
   Magazine* magazine_for(size_t thread_index);
@@ -51,9 +51,8 @@ class Heap {
   // Counts a call made without a cache, and tells when the heap is busy enough to deserve them.
   bool deserves_caches();
 
-  // The footprint is the pages of slabs and runs.
+  // The footprint is at least the pages of slabs and runs. A shrinkage wraps around.
   void note_growth(size_t bytes);
-  void note_shrinkage(size_t bytes) { note_growth(-bytes); }
   size_t peak_footprint() const { return footprint_.peak; }
   static size_t peak_footprint_of_all() { return footprint_of_all_.peak; }
 

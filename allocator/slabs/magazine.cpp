@@ -1,5 +1,7 @@
 #include "slabs/magazine.h"
 
+#include <utility>
+
 #include "pages/metadata.h"
 #include "slabs/heap.h"
 #include "support/report.h"
@@ -98,13 +100,21 @@ Chain Magazine::take(SizeClass size_class, size_t wanted) {
   return chain.finish();
 }
 
+// All threads share the heap's count, so it hears of a shrinkage only when that is large.
+void Magazine::note_growth_locked(size_t bytes) {
+  constexpr size_t kMostOverstated = 64 * MiB;
+  footprint_ += bytes;
+  if (reported_footprint_ - footprint_ <= kMostOverstated) return;
+  heap_->note_growth(footprint_ - std::exchange(reported_footprint_, footprint_));
+}
+
 void Magazine::add_slab_locked(SizeClass size_class) {
   constexpr uint32_t kSmallSlabs = 2;
   Slot& slot = slots_[size_class];
   const auto build = slot.slabs < kSmallSlabs ? Slab::Build::kSmall : Slab::Build::kFull;
   Slab* slab = Slab::create(*this, size_class, build, heap_->is_default());
   if (slab == nullptr) return;
-  heap_->note_growth(slab->range().bytes);
+  note_growth_locked(slab->range().bytes);
   slot.with_room.push_back(slab);
   slot.slabs_with_room += 1;
   slot.slabs += 1;
@@ -118,6 +128,7 @@ void Magazine::retire_locked(Slab* slab, List<Slab>& emptied) {
   slot.slabs -= 1;
   slab_count_ -= 1;
   trapped_bytes_ -= slab->trapped_bytes();
+  note_growth_locked(-slab->range().bytes);
   emptied.push_back(slab);
 }
 
@@ -176,9 +187,7 @@ void Magazine::send_home(SizeClass size_class, Chain chain, Returned& returned) 
 // Outside the lock, since the page heap may make system calls.
 void Magazine::destroy_slabs(List<Slab>& slabs, Returned& returned) {
   while (Slab* slab = slabs.pop_front()) {
-    const size_t bytes = slab->range().bytes;
-    heap_->note_shrinkage(bytes);
-    returned.emptied_slab_bytes += bytes;
+    returned.emptied_slab_bytes += slab->range().bytes;
     returned.released_memory |= slab->destroy();
   }
 }
@@ -213,19 +222,26 @@ void Magazine::release_trapped(bool all) {
 }
 
 Run* Magazine::create_run(const RunRequest& request) {
+  if (unseen_run_ != nullptr) {
+    Guard guard(lock);
+    if (const Run* run = unseen_run_) fill_history::observe_live(run->pages, request.size);
+    unseen_run_ = nullptr;
+  }
   Run* run = Run::create(*this, request);
   if (run == nullptr) return nullptr;
-  heap_->note_growth(run->pages.bytes);
   Guard guard(lock);
+  note_growth_locked(run->pages.bytes);
   runs_.push_front(run);
+  // A program that asks for page alignment may be handling the block's faults itself.
+  if (run->began_fresh && request.alignment < kPageSize) unseen_run_ = run;
   return run;
 }
 
 bool Magazine::resize_run(Run* run, size_t size) {
   Guard guard(lock);
-  heap_->note_shrinkage(run->pages.bytes);
+  const size_t before = run->pages.bytes;
   const bool resized = run->resize(size);
-  heap_->note_growth(run->pages.bytes);
+  note_growth_locked(run->pages.bytes - before);
   return resized;
 }
 
@@ -233,8 +249,9 @@ void Magazine::destroy_run(Run* run, Returned& returned) {
   {
     Guard guard(lock);
     runs_.remove(run);
+    if (run == unseen_run_) unseen_run_ = nullptr;
+    note_growth_locked(-run->pages.bytes);
   }
-  heap_->note_shrinkage(run->pages.bytes);
   returned.released_memory |= run->destroy();
 }
 
@@ -252,6 +269,7 @@ void Magazine::destroy() {
   for (Slot& slot : slots_) destroy_slabs(slot.with_room, ignored);
   destroy_slabs(exhausted_, ignored);
   while (!runs_.empty()) destroy_run(runs_.first(), ignored);
+  heap_->note_growth(-reported_footprint_);
   if (SharedLists* lists = shared_.load(std::memory_order_acquire)) metadata::destroy(lists);
   metadata::destroy(this);
 }

@@ -86,6 +86,8 @@ class Magazine {
   };
 
   SharedLists* shared_lists_or_new();
+  // A shrinkage wraps around.
+  void note_growth_locked(size_t bytes);
   void add_slab_locked(SizeClass size_class);
   void take_locked(SizeClass size_class, ChainBuilder& chain, size_t wanted);
   Chain put_locked(SizeClass size_class, Chain chain, List<Slab>& emptied);
@@ -104,6 +106,10 @@ class Magazine {
   Relaxed<size_t> slab_count_;
   List<Slab> exhausted_;
   List<Run> runs_;
+  // The newest of them that began fresh, until the fill history has seen it.
+  Relaxed<Run*> unseen_run_;
+  size_t footprint_ = 0;
+  size_t reported_footprint_ = 0;
   Slot slots_[kSlabClassCount];
 };
 

@@ -41,7 +41,8 @@ bool Run::acquire_pages(const RunRequest& request) {
   pages.bytes = align_up(size, os::page_size());
   const Density density = fill_history::predict(pages.bytes);
   const bool wants_mapping =
-      request.guarded || (size + request.alignment >= kSmallestHugeBlock && huge_blocks_are_mapped);
+      request.guarded || (size + std::max(request.alignment, kPageSize) >= kSmallestHugeBlock &&
+                          huge_blocks_are_mapped);
   // At an address-space limit the page heap may have room where the kernel has none.
   if (!wants_mapping || !map_pages(request, density == Density::kDense)) {
     const page_heap::Pages taken = page_heap::allocate(
@@ -79,9 +80,17 @@ bool Run::map_pages(const RunRequest& request, bool dense) {
   return true;
 }
 
+void Run::watch_for_clearing() {
+  // Programs get away with reading a huge block that they have not cleared, under any allocator.
+  if (began_fresh && source == Source::kPageHeap)
+    has_tripwire = fill_history::set_tripwire({pages.start, size});
+}
+
 void Run::observe_fill() {
-  if (std::exchange(began_fresh, false) && purge == Purge::kForbidden)
-    fill_history::observe({pages.start, size});
+  if (began_fresh && purge == Purge::kForbidden) {
+    fill_history::observe({pages.start, size}, has_tripwire);
+  }
+  began_fresh = has_tripwire = false;
 }
 
 bool Run::destroy() {
@@ -119,6 +128,7 @@ bool Run::resize(size_t new_size) {
   pages.bytes = bytes;
   size = align_up(new_size, kPageSize);
   size_class = kNoClass;
+  has_tripwire = false;
   return true;
 }
 

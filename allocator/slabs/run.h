@@ -15,7 +15,7 @@ NZ_HIDDEN inline constinit Relaxed<bool> huge_blocks_are_mapped = true;
 
 struct RunRequest {
   size_t size;
-  size_t alignment = kPageSize;
+  size_t alignment = kQuantum;  // as the program asked; a run starts on a page in any case
   // A run of a class may be cached; any other goes straight back to the page heap.
   SizeClass size_class = kNoClass;
   // It replaces a smaller block that has been outgrown.
@@ -41,6 +41,8 @@ struct Run {
     size = align_up(wanted, kPageSize);
     return block();
   }
+  // For a block that need not be zero, once it is handed out.
+  void watch_for_clearing();
   // Tells the fill history of it, if it began as fresh pages.
   void observe_fill();
   // Beside the cost of filling a block a trip to the page heap is nothing, and there any size can
@@ -67,6 +69,7 @@ struct Run {
   Relaxed<bool> is_free;  // in a cache
   bool is_zero = false;
   bool began_fresh = false;  // and the fill history has not seen it yet
+  bool has_tripwire = false;
   Purge purge = Purge::kForbidden;
   bool is_tracked = false;  // by the diagnostics
 

@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "pages/metadata.h"
+#include "support/shard.h"
 
 namespace nz::threads {
 namespace {
@@ -113,6 +114,7 @@ void begin_thread() {
     thread_count += 1;
   }
   index = self->index;
+  shard::join(index);
   short_index = index + 1 < kShortIndexCount ? index + 1 : 0;
   default_cache = self->default_cache;
   // Last, and outside the lock, because it may allocate.

@@ -1,5 +1,5 @@
-// Locks nest in this order: live zones, registry, diagnostics, threads, heap, magazine, page heap,
-// page map, metadata.
+// Locks nest in this order: live zones, registry, diagnostics, threads, heap, magazine, shards,
+// page heap, window or huge-page advice, page map, metadata.
 #pragma once
 
 #include "support/basics.h"
@@ -13,8 +13,11 @@ extern NZ_THREAD_LOCAL bool holds_every_lock;
 // Spins briefly, then sleeps, since the holder may have been preempted.
 class Lock {
  public:
-  void lock() {
-    if (!holds_every_lock && !try_lock()) lock_contended();
+  void lock() { lock_and_tell_if_waited(); }
+  bool lock_and_tell_if_waited() {
+    if (holds_every_lock || try_lock()) return false;
+    lock_contended();
+    return true;
   }
   void unlock() {
     if (!holds_every_lock && state_.exchange(kFree, std::memory_order_release) == kAwaited) wake();

@@ -2,7 +2,6 @@
 
 #include <cerrno>
 
-#include "pages/page_heap.h"
 #include "support/options.h"
 #include "zones/callbacks.h"
 #include "zones/created_zone.h"
@@ -126,7 +125,7 @@ void set_hit_paths(HitPaths state) {
     sampled_class_for_quanta[quanta] =
         state == HitPaths::kSampled ? builtin_class(quanta) : kNoClass;
   }
-  page_heap::set_table_hidden(state == HitPaths::kClosed);
+  window::set_hidden(state == HitPaths::kClosed);
 }
 
 void* malloc_miss(size_t size) {

@@ -12,11 +12,15 @@ void* take_block(Zone& zone, SizeClass size_class, const Request& request) {
   return block && request.zeroed ? memset(block, 0, class_size(size_class)) : block;
 }
 
-Run* take_run(Zone& zone, SizeClass size_class) {
-  ThreadCache* cache = threads::cache_for(zone);
-  Run* run = cache ? cache->pop_run(size_class) : nullptr;
-  return run ? run
-             : helper_create_run(zone, {.size = class_size(size_class), .size_class = size_class});
+Run* take_run(Zone& zone, SizeClass size_class, const Request& request) {
+  ThreadCache* cache = size_class != kNoClass ? threads::cache_for(zone) : nullptr;
+  if (Run* run = cache ? cache->pop_run(size_class) : nullptr) return run;
+  return helper_create_run(zone,
+                           {.size = size_class != kNoClass ? class_size(size_class) : request.size,
+                            .alignment = request.alignment,
+                            .size_class = size_class,
+                            .growing = request.growing,
+                            .zeroed = request.zeroed});
 }
 
 }  // namespace
@@ -43,15 +47,14 @@ void* helper_malloc(Zone& zone, const Request& request) {
   if (size_class != kNoClass && !is_run_class(size_class)) {
     return take_block(zone, size_class, request);
   }
-  Run* run = size_class != kNoClass
-                 ? take_run(zone, size_class)
-                 : helper_create_run(zone, {.size = std::max<size_t>(request.size, 1),
-                                            .alignment = std::max(request.alignment, kPageSize),
-                                            .growing = request.growing,
-                                            .zeroed = request.zeroed});
+  Request not_empty = request;
+  not_empty.size = std::max<size_t>(request.size, 1);
+  Run* run = take_run(zone, size_class, not_empty);
   if (run == nullptr) return nullptr;
   if (request.zeroed) run->clear(request.size);
-  return run->hand_out(std::max<size_t>(request.size, 1));
+  void* block = run->hand_out(not_empty.size);
+  if (!request.zeroed) run->watch_for_clearing();
+  return block;
 }
 
 void* helper_scavenge(Zone& zone, const Request& request) {

@@ -8,6 +8,7 @@
 #include "pages/window.h"
 #include "slabs/threads.h"
 #include "support/options.h"
+#include "support/shard.h"
 #include "zones/callbacks.h"
 #include "zones/registry.h"
 #include "zones/zone_names.h"
@@ -95,7 +96,9 @@ void start() {
   load_options(os::trusted_environment());
   window::place();
   free_mark::choose_key();
-  Heap::choose_magazine_count();
+  const size_t processors = os::processor_count();
+  Heap::choose_magazine_count(processors);
+  shard::set_limit(processors);
   threads::start(builtin_zone);
   live_zones.zones.push_back(&builtin_zone);
   diagnostics::start();

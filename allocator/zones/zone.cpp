@@ -132,7 +132,7 @@ void* direct::allocate(Zone& zone, const Request& request) {
 
 void* direct::allocate_run(Zone& zone, const Request& request, bool guarded) {
   const RunRequest run_request{.size = good_size(zone, request),
-                               .alignment = std::max(request.alignment, kPageSize),
+                               .alignment = request.alignment,
                                .growing = request.growing,
                                .guarded = guarded};
   Run* run = helper_create_run(zone, run_request);

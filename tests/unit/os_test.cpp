@@ -89,6 +89,13 @@ ISOLATED_CASE("resident pages are counted beyond one call's worth", "[os]") {
   REQUIRE(os::resident_bytes(range) == 4 * page);
 }
 
+ISOLATED_CASE("a peek tells a zero word from any other", "[os]") {
+  const uintptr_t page = os::map(os::page_size());
+  *pointer_to<char>(page + 7) = 1;
+  REQUIRE(os::peek(page) == os::Word::kZero);
+  REQUIRE(os::peek(page + 4) == os::Word::kNonzero);
+}
+
 ISOLATED_CASE("a forbidden or unmapped page is known to be unreadable", "[os]") {
   const Range range = filled_mapping(2 * os::page_size());
   REQUIRE(os::forbid_access({range.start, os::page_size()}));

@@ -52,7 +52,7 @@ ISOLATED_CASE("free spans merge only with neighbours of their own residency", "[
   REQUIRE(merged->range.bytes == 3 * kUnit);
   REQUIRE_FALSE(merged->zeroed);
   REQUIRE(spans.find(kClean, 2 * kUnit, kUnit) == merged);
-  REQUIRE(FreeSpans::end_of_free(base, base + kChunkSize) == unit(3).end());
+  REQUIRE(spans.end_of_free(base, base + kChunkSize) == unit(3).end());
 
   REQUIRE(spans.prepare());
   REQUIRE(spans.claim(merged, {unit(1).start, 3 * kUnit}).clean_bytes == 2 * kUnit);
@@ -226,16 +226,16 @@ ISOLATED_CASE("scattered advice does not split the heap into a mapping for each 
     for (size_t i = 0; i < kChunks; ++i) count += is_advised(i) != is_advised(i + 1);
     return count;
   };
-  HugePageAdvice advice;
+  namespace advice = huge_page_advice;
   for (size_t i = 0; i < kChunks; i += 2) {
-    const bool granted = advice.advise(chunk(i));
+    const bool granted = advice::advise(chunk(i));
     REQUIRE(granted == is_advised(i));
   }
   REQUIRE(edges() < kChunks / 2);
-  advice.withdraw(heap);
-  REQUIRE(advice.advise(heap));
+  advice::withdraw(heap);
+  REQUIRE(advice::advise(heap));
   for (size_t i = 0; i < kChunks; i += 2) {
-    advice.withdraw(chunk(i));
+    advice::withdraw(chunk(i));
     REQUIRE_FALSE(is_advised(i));
   }
   REQUIRE(edges() < kChunks / 2);
@@ -250,7 +250,7 @@ ISOLATED_CASE("the flat table covers the window alone, unless it is hidden", "[p
   for (const uintptr_t outside : {uintptr_t{0}, window::table.base - 1, UINTPTR_MAX}) {
     REQUIRE_FALSE(window::read_tag(pointer_to(outside), tag));
   }
-  page_heap::set_table_hidden(true);
+  window::set_hidden(true);
   REQUIRE_FALSE(window::read_tag(pointer_to(range.start), tag));
 }
 

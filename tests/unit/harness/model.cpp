@@ -10,6 +10,7 @@
 #include "harness/fake_kernel.h"
 #include "harness/verify.h"
 #include "pages/page_heap.h"
+#include "support/shard.h"
 #include "zones/default_zone.h"
 
 namespace whitebox {
@@ -83,7 +84,8 @@ void Model::step() {
   if (kind < 160) return free_newest();
   if (kind < 184) return reallocate_newest(any_size());
   if (kind < 200) return reallocate_newest(1 + live_.back().contents.bytes / 8 * (4 + choose_(8)));
-  if (kind < 240) return hand_over();
+  if (kind < 238) return hand_over();
+  if (kind < 240) return shard::move_on();
   if (kind < 244) return allocate_batch();
   if (kind < 248) return free_batch();
   if (kind < 250) return ask_too_much();

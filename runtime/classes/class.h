@@ -69,8 +69,8 @@ struct objc_class {
   using class_ro_t = nanozone::objc::class_ro_t;
   using class_rw_t = nanozone::objc::class_rw_t;
 
-  // A kRoot bit says that the class is initialized and has NSObject's own methods for a job, so
-  // that the runtime may do the job without a message.
+  // A kRoot bit says that the class has NSObject's own methods for a job, so that the runtime may
+  // do the job without a message. All but kRootRetainRelease also say that it is initialized.
   enum : uint16_t {
     kRootAlloc = 1 << 0,
     kRootInit = 1 << 1,

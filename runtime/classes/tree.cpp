@@ -98,6 +98,8 @@ void publish_traits_locked(Class cls) {
         cls->superclass->traits() & (objc_class::kHasConstructors | objc_class::kHasDestructors);
   if (rw->cxx_construct) flags |= objc_class::kHasConstructors;
   if (rw->cxx_destruct) flags |= objc_class::kHasDestructors;
+  // Getters retain under a lock, where they must not wait for another thread's +initialize.
+  flags |= rw->root_behaviours & objc_class::kRootRetainRelease;
   if (cls->is_initialized()) flags |= rw->root_behaviours | cls->metaclass->rw()->root_behaviours;
 
   const size_t size = cls->instanceSize(0);

@@ -5,7 +5,6 @@
 #include "messages/initialize.h"
 #include "messages/lookup.h"
 #include "objects/autorelease.h"
-#include "objects/retain.h"
 
 namespace nanozone::objc {
 namespace {
@@ -16,7 +15,7 @@ constinit Striped<WeakTable> weak_tables;
 
 bool is_class_object(id object) { return class_of(object)->is_metaclass(); }
 
-// Messages are sent to the object under a stripe's lock, where +initialize must not start.
+// A store messages the object under a stripe's lock, where +initialize must not start.
 [[gnu::always_inline]] inline void prepare_referent(id object) {
   if (is_in_memory(object) && !has_root_counting(object)) [[unlikely]] {
     require_object(object, "weak reference to");
@@ -105,9 +104,22 @@ template <class Use>
   }
 }
 
-[[gnu::noinline]] id try_retain_slowly(id object) {
-  if (has_root_counting(object)) return root_try_retain(object) ? object : nil;
-  return is_class_object(object) || send<BOOL>(object, "retainWeakReference"_sel) ? object : nil;
+// Waits for another thread's +initialize outside the lock, which that thread may need. `awaited`
+// is the class last waited for: if it is still not initialized, this thread is initializing it.
+[[gnu::noinline]] id load_slowly(id* location, Class awaited = Nil) {
+  Class unready = Nil;
+  id loaded = with_referent(location, [&](id object, WeakTable&) -> id {
+    if (has_root_counting(object)) return root_try_retain(object) ? object : nil;
+    if (is_class_object(object)) return object;
+    Class cls = class_of(object);
+    if (cls == awaited || cls->is_initialized())
+      return send<BOOL>(object, "retainWeakReference"_sel) ? object : nil;
+    unready = cls;
+    return nil;
+  });
+  if (!unready) return loaded;
+  initialize_class(unready);
+  return load_slowly(location, unready);
 }
 
 }  // namespace
@@ -145,11 +157,13 @@ id objc_initWeakOrNil(id* location, id object) { return init_weak(location, obje
 id objc_storeWeakOrNil(id* location, id object) { return store_weak(location, object); }
 
 id objc_loadWeakRetained(id* location) {
-  return with_referent(location, [](id object, WeakTable&) {
-    uintptr_t word = load_relaxed(isa_word(object));
-    return !(word & isa::kDeallocating) && retain_inline(object, word) ? object
-                                                                       : try_retain_slowly(object);
+  bool done = true;
+  id loaded = with_referent(location, [&](id object, WeakTable&) {
+    const uintptr_t word = load_relaxed(isa_word(object));
+    done = usually(!(word & isa::kDeallocating)) && retain_inline(object, word);
+    return object;
   });
+  return usually(done) ? loaded : load_slowly(location);
 }
 
 id objc_loadWeak(id* location) { return autorelease(objc_loadWeakRetained(location)); }

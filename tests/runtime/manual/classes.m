@@ -1,5 +1,6 @@
 // Metaclasses, lazy realization, +load, +initialize and categories.
 #include <nanozone/nanozone.h>
+#include <semaphore.h>
 
 #include "../check.h"
 
@@ -196,6 +197,76 @@ static void test_initialize(void) {
   CHECK_NOTES("own init");
 }
 
+@interface Shelf : NSObject
+@property(retain) id item;
+@end
+@implementation Shelf
+@end
+
+static Shelf* shelf;
+static id weak_item;
+static void (^read_item)(void);
+static sem_t published;
+
+// Its +initialize publishes an instance, and reads it back while another thread is reading it.
+@interface Publisher : NSObject
+@end
+@implementation Publisher
++ (void)initialize {
+  if (!read_item) return;
+  id item = [[self new] autorelease];
+  shelf.item = item;
+  objc_setAssociatedObject(shelf, notes, item, OBJC_ASSOCIATION_RETAIN);
+  objc_storeWeak(&weak_item, item);
+  sem_post(&published);
+  usleep(20000);
+  read_item();
+}
+@end
+
+@interface OwnWeakLoads : Publisher
+@end
+@implementation OwnWeakLoads
+- (BOOL)retainWeakReference {
+  note("retainWeakReference");
+  return [super retainWeakReference];
+}
+@end
+
+static void read_during_initialize(Class superclass, void (^read)(void)) {
+  read_item = nil;
+  Class cls = objc_allocateClassPair([superclass class], "Fresh", 0);
+  objc_registerClassPair(cls);
+  read_item = read;
+  shelf = [Shelf new];
+  sem_init(&published, 0, 0);
+  in_threads(2, ^(int index) {
+    if (index == 0) return (void)[cls class];
+    sem_wait(&published);
+    read();
+  });
+}
+
+// A reader that waited for +initialize with a lock held would deadlock.
+static void test_reads_during_initialize(void) {
+  Class plain = objc_getClass("Publisher");
+  CHECK_PRINTS("", read_during_initialize(plain, ^{
+                 CHECK(shelf.item);
+               }));
+  CHECK_PRINTS("", read_during_initialize(plain, ^{
+                 CHECK(objc_getAssociatedObject(shelf, notes));
+               }));
+  CHECK_PRINTS("", read_during_initialize(plain, ^{
+                 CHECK(objc_loadWeak(&weak_item));
+               }));
+  void (^load)(void) = ^{
+    CHECK(objc_loadWeak(&weak_item));
+    note("loaded");
+  };
+  CHECK_PRINTS("", read_during_initialize([OwnWeakLoads class], load),
+               CHECK_NOTES("retainWeakReference loaded retainWeakReference loaded"));
+}
+
 int main(void) {
   CHECK_NOTES("Person Student Student(Early) constructor");
   test_laziness();
@@ -208,5 +279,6 @@ int main(void) {
   test_metaclasses();
   test_categories();
   test_initialize();
+  test_reads_during_initialize();
   CHECK([[Disguised new] isKindOfClass:[Student class]]);
 }

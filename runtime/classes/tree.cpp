@@ -100,7 +100,12 @@ void publish_traits_locked(Class cls) {
   if (rw->cxx_destruct) flags |= objc_class::kHasDestructors;
   // Getters retain under a lock, where they must not wait for another thread's +initialize.
   flags |= rw->root_behaviours & objc_class::kRootRetainRelease;
-  if (cls->is_initialized()) flags |= rw->root_behaviours | cls->metaclass->rw()->root_behaviours;
+  if (cls->is_initialized()) {
+    flags |= rw->root_behaviours;
+    // Changes to a metaclass borrowed through object_setClass never reach this class's flags.
+    const class_rw_t* meta_rw = cls->metaclass->rw();
+    if (meta_rw->instance_class == cls) flags |= meta_rw->root_behaviours;
+  }
 
   const size_t size = cls->instanceSize(0);
   if (size > UINT16_MAX) flags |= objc_class::kHugeInstances;

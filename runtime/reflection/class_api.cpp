@@ -19,6 +19,16 @@ const char* disposal_obstacle_locked(Class cls) {
   return nullptr;
 }
 
+Class exchange_class(id object, Class cls) {
+  constexpr uintptr_t kReplaced = isa::kClassMask | isa::kHasDestructors;
+  for (uintptr_t word = load_relaxed(isa_word(object));;) {
+    const uintptr_t changed = is_packed(word) || word == 0
+                                  ? (word & ~kReplaced) | packed_isa(cls, cls->traits())
+                                  : reinterpret_cast<uintptr_t>(cls);
+    if (compare_exchange(isa_word(object), word, changed)) return class_in(word);
+  }
+}
+
 void set_superclass_locked(Class cls, Class superclass) {
   unlink_class_locked(cls);
   store_release(cls->superclass, superclass);
@@ -39,15 +49,17 @@ BOOL object_isClass(id object) { return object && class_of(object)->is_metaclass
 
 Class object_setClass(id object, Class cls) {
   if (!is_in_memory(object) || !cls) return Nil;
-  // A weak load may message the object under a lock, where +initialize must not start.
+  // A getter may send the object -retain under a lock, where +initialize must not start.
   initialize_class(realized(cls));
-  constexpr uintptr_t kReplaced = isa::kClassMask | isa::kHasDestructors;
-  for (uintptr_t word = load_relaxed(isa_word(object));;) {
-    const uintptr_t changed = is_packed(word) || word == 0
-                                  ? (word & ~kReplaced) | packed_isa(cls, cls->traits())
-                                  : reinterpret_cast<uintptr_t>(cls);
-    if (compare_exchange(isa_word(object), word, changed)) return class_in(word);
-  }
+  if (!cls->is_metaclass() || !class_isMetaClass(class_of(object)))
+    return exchange_class(object, cls);
+
+  // A class's traits come partly from its metaclass.
+  Guard guard(runtime_lock);
+  realize_locked(as_class(object));
+  Class previous = exchange_class(object, cls);
+  publish_traits_locked(as_class(object)->rw()->instance_class);
+  return previous;
 }
 
 const char* class_getName(Class cls) { return cls ? cls->name() : "nil"; }

@@ -28,6 +28,7 @@ DEFINE(Huge, NSObject, { @public char bytes[70000]; })
 DEFINE(Categorized, NSObject)
 DEFINE(Late, NSObject)
 DEFINE(LateChild, Late)
+DEFINE(Mocked, NSObject)
 // clang-format on
 
 static void check_size(Class cls, size_t instance_size, size_t block_size) {
@@ -147,6 +148,20 @@ static void test_overrides(void) {
   CHECK_NOTES("");
 }
 
+// As mocking libraries do, to replace the class methods of one class.
+static void test_replaced_metaclass(void) {
+  Class mock = objc_allocateClassPair([Mocked class], "Mock", 0);
+  objc_registerClassPair(mock);
+  Class original = object_setClass([Mocked class], object_getClass(mock));
+  class_addMethod(object_getClass(mock), @selector(alloc), (IMP)added_alloc, "@@:");
+  [[Mocked alloc] release];
+  [[Mocked new] release];
+  CHECK_NOTES("alloc alloc");
+  object_setClass([Mocked class], original);
+  [[Mocked alloc] release];
+  CHECK_NOTES("");
+}
+
 static id note_failure(Class cls) {
   note(class_getName(cls));
   return nil;
@@ -200,6 +215,7 @@ int main(void) {
   test_sizes();
   test_isa();
   test_overrides();
+  test_replaced_metaclass();
   test_counts();
   test_failure();
 }

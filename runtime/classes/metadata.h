@@ -80,7 +80,6 @@ struct class_ro_t {
   enum : uint32_t {
     kMeta = 1 << 0,
     kRoot = 1 << 1,
-    kHasCxxStructors = 1 << 2,
     kArc = 1 << 7,
     kWeakWithoutArc = 1 << 9,
   };

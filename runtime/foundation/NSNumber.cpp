@@ -192,6 +192,6 @@ INSTANCE_METHOD(NSNumber, description, "description", id) {
 }
 
 DEFINE_CLASS(NSTaggedPointerNumber, NSNumber, HeapNumber)
-IMMORTAL_METHODS(INSTANCE_METHOD, NSTaggedPointerNumber)
+NEVER_ON_HEAP(NSTaggedPointerNumber, NSNumber)
 
 }  // namespace nanozone::objc

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <climits>
-#include <clocale>
 
 #include "foundation/foundation.h"
 #include "foundation/unicode.h"
@@ -265,11 +264,13 @@ INSTANCE_METHOD(NSString, intValue, "intValue", int) {
   return static_cast<int>(std::clamp<long>(NSString_integerValue(self, _cmd), INT_MIN, INT_MAX));
 }
 INSTANCE_METHOD(NSString, doubleValue, "doubleValue", double) {
-  return strtod_l(Text(self).utf8.data(), nullptr, c_locale());
+  // strtod would also read "inf", "nan" and hexadecimal.
+  const std::string text = utf8_of(self);
+  return strtod_l(text.substr(0, text.find_first_of("iInNxX")).c_str(), nullptr, c_locale());
 }
 
 DEFINE_CLASS(NSTaggedPointerString, NSString, HeapString)
-IMMORTAL_METHODS(INSTANCE_METHOD, NSTaggedPointerString)
+NEVER_ON_HEAP(NSTaggedPointerString, NSString)
 // The bytes need somewhere to be, for as long as the current pool lasts.
 INSTANCE_METHOD(NSTaggedPointerString, UTF8String, "UTF8String", const char*) {
   id holder = objc_autorelease(fill_string(objc_alloc(&NSString_class), Text(self).utf8));
@@ -277,7 +278,7 @@ INSTANCE_METHOD(NSTaggedPointerString, UTF8String, "UTF8String", const char*) {
 }
 
 DEFINE_CLASS(__NSCFConstantString, NSString, HeapString)
-IMMORTAL_METHODS(INSTANCE_METHOD, __NSCFConstantString)
+NEVER_ON_HEAP(__NSCFConstantString, NSString)
 INSTANCE_METHOD(__NSCFConstantString, UTF8String, "UTF8String", const char*) {
   return Text(self).utf8.data();
 }

@@ -1,6 +1,8 @@
 // What the root and value classes share.
 #pragma once
 
+#include <objc/objc-arc.h>
+
 #include <clocale>
 #include <cstdarg>
 #include <string>
@@ -38,6 +40,14 @@ inline void send_super_dealloc(id self, Class cls) {
   objc_super target = {self, cls->superclass};
   reinterpret_cast<void (*)(objc_super*, SEL)>(objc_msgSendSuper)(&target, "dealloc"_sel);
 }
+
+// For a class of tagged or constant values. Asked for an instance, as by [value.class alloc], it
+// makes one of the public class.
+#define NEVER_ON_HEAP(cls, public_class)                             \
+  IMMORTAL_METHODS(INSTANCE_METHOD, cls)                             \
+  CLASS_METHOD(cls, allocWithZone, "allocWithZone:", id, _NSZone*) { \
+    return objc_allocWithZone(&public_class##_class);                \
+  }
 
 // printf, with %@, %C and %S.
 std::string format_text(std::string_view format, va_list arguments);

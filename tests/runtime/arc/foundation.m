@@ -35,6 +35,8 @@ static void test_strings(void) {
   CHECK_STRING([@"ab" stringByAppendingString:wide], "abnaïve 🙂");
   CHECK_STRING(([@"x" stringByAppendingFormat:@"%d", 1]), "x1");
   CHECK(@" 42 ".intValue == 42 && @"99999999999".intValue == INT_MAX && @"2.5".doubleValue == 2.5);
+  CHECK(@"information".doubleValue == 0 && @"Nancy".doubleValue == 0 && @"0x10".doubleValue == 0);
+  CHECK(@" -1.5e2 inches".doubleValue == -150 && isinf(@"1e999".doubleValue));
   CHECK(@"a\0b".length == 3 && [NSString new].length == 0);
   CHECK_STRING([NSString new], "");
 
@@ -67,6 +69,23 @@ static void test_tagged_pointers(void) {
     CHECK(round == 0 || heap_use().blocks_in_use == before.blocks_in_use);
   }
   CHECK(!is_tagged([NSString stringWithUTF8String:"eight888"]));
+}
+
+// A category's [self.class stringWith...] names the private class of a literal or a tagged value.
+static void test_making_through_private_classes(void) {
+  NSString* strings[] = { @"constant", @("tagged") };
+  for (int index = 0; index < 2; ++index) {
+    Class cls = [strings[index] class];
+    CHECK([[cls stringWithUTF8String:"more than seven"] isEqual:@"more than seven"]);
+    CHECK([[[cls alloc] initWithString:@"short"] isEqual:@"short"]);
+  }
+  __weak NSNumber* watcher;
+  @autoreleasepool {
+    NSNumber* number = [[@1 class] numberWithDouble:0.5];
+    watcher = number;
+    CHECK(number.doubleValue == 0.5);
+  }
+  CHECK(!watcher);
 }
 
 static void test_numbers(void) {
@@ -126,6 +145,7 @@ int main(void) {
   @autoreleasepool {
     test_strings();
     test_tagged_pointers();
+    test_making_through_private_classes();
     test_numbers();
     test_data();
     test_formats();

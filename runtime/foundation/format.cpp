@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <charconv>
 #include <cstdio>
+#include <cwchar>
 #include <variant>
 
 #include "foundation/foundation.h"
@@ -158,6 +159,18 @@ class Formatter {
       case 'S': {
         const auto* utf16 = static_cast<const char16_t*>(argument<void*>(position));
         return print_text(conversion, to_utf8(utf16 ? utf16 : u"(null)"));
+      }
+      // In the C locale, the C library refuses wide characters that are not ASCII.
+      case 'c':
+        if (conversion.size != "l") break;
+        return print_text(conversion, to_utf8(std::wstring(1, argument<int>(position))));
+      case 's': {
+        if (conversion.size != "l") break;
+        const auto* wide = static_cast<const wchar_t*>(argument<void*>(position));
+        if (!wide) break;
+        // With a precision the text need not end, and no character takes less than a byte.
+        const size_t length = wcsnlen(wide, static_cast<unsigned>(amount(conversion.precision)));
+        return print_text(conversion, to_utf8({wide, length}));
       }
       case 'p':
         if (!argument<void*>(position)) return print_text(conversion, "0x0");

@@ -130,6 +130,8 @@ static void test_formats(void) {
   CHECK_FORMAT("[  7|0042|3.14  ]", @"[%*d|%04d|%-*.*f]", 3, 7, 42, 6, 2, 3.14159);
   CHECK_FORMAT("b 1.5 b", @"%2$@ %1$g %2$@", 1.5, @"b");
   CHECK_FORMAT("%d é€ \ufffd", @"%@ é%C %s", @"%d", (unichar)0x20ac, "\xff");
+  NSString* wide_format = @"%ls %lc%lc [%4.2ls]";  // in a literal, clang takes %ls for %S
+  CHECK_FORMAT("é🙂 €\ufffd [  ab]", wide_format, L"é🙂", L'€', 0x110000, L"abc");
   CHECK(([NSString stringWithFormat:@"%100000d", 1].length == 100000));
 
   CHECK_PRINTS("] héllo 42\n", NSLog(@"%@ %@", @"héllo", @42));

@@ -118,6 +118,10 @@ class Text : public Contents {
     } else if (class_of(string) == &NSString_class) {
       contents = heap_contents(string);
     } else if (const char* text = send<const char*>(string, "UTF8String"_sel)) {
+      // Storage inherited from NSString may hold zeroes, and needs no conversion.
+      if (is_kind_of(string, &NSString_class)) contents = heap_contents(string);
+      if (utf8.data() == text) return;
+      utf16 = {};
       utf8 = own_utf8_ = repaired(text);
       if (!is_ascii(utf8)) utf16 = own_utf16_ = to_utf16(utf8).value_or(u"");
     }

@@ -22,6 +22,11 @@ static BOOL is_tagged(id object) { return (intptr_t)object < 0; }
 }
 @end
 
+@interface Inheriting : NSString
+@end
+@implementation Inheriting
+@end
+
 static void test_strings(void) {
   NSString* wide = @"naïve 🙂";
   CHECK(wide.length == 8 && [wide characterAtIndex:2] == 0xef &&
@@ -54,6 +59,8 @@ static void test_strings(void) {
   changing.text = "after";
   CHECK_STRING(person.name, "before the change");
   CHECK([@"after" isEqual:changing]);
+  NSString* inheriting = [Inheriting stringWithString:@"é\0b"];
+  CHECK(inheriting.length == 3 && [inheriting isEqual:@"é\0b"] && [Inheriting new].length == 0);
 }
 
 static void test_tagged_pointers(void) {

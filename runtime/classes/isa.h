@@ -39,6 +39,10 @@ inline Class class_of(id object) {
   return class_in(load_acquire(isa_word(object)));
 }
 
+inline id* slot_at(id object, size_t offset) {
+  return reinterpret_cast<id*>(reinterpret_cast<char*>(object) + offset);
+}
+
 inline Class as_class(id object) { return reinterpret_cast<Class>(object); }
 
 }  // namespace nanozone::objc

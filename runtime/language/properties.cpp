@@ -14,17 +14,13 @@ constinit Striped<Nothing> cxx_object_locks;
 
 enum class Ownership { kRetain, kCopy, kMutableCopy };
 
-id* ivar_at(id self, ptrdiff_t offset) {
-  return reinterpret_cast<id*>(reinterpret_cast<char*>(self) + offset);
-}
-
 [[gnu::always_inline]] inline void set_property(id self, ptrdiff_t offset, id value, bool atomic,
                                                 Ownership ownership) {
   if (offset == 0) [[unlikely]] {
     object_setClass(self, as_class(value));
     return;
   }
-  id* slot = ivar_at(self, offset);
+  id* slot = slot_at(self, offset);
   if (ownership == Ownership::kRetain) {
     if (load_relaxed(*slot) == value) return;
     value = retain(value);
@@ -60,7 +56,7 @@ using namespace nanozone::objc;
 id objc_getProperty(id self, SEL, ptrdiff_t offset, BOOL atomic) {
   if (offset == 0) [[unlikely]]
     return class_of(self)->as_object();
-  id* slot = ivar_at(self, offset);
+  id* slot = slot_at(self, offset);
   if (!atomic) return *slot;
   id value;
   {

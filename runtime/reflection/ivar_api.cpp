@@ -13,10 +13,6 @@ namespace {
 
 enum class IvarOwnership { kUnknown, kStrong, kWeak, kUnretained };
 
-id* slot_at(id object, size_t offset) {
-  return reinterpret_cast<id*>(reinterpret_cast<char*>(object) + offset);
-}
-
 bool has_trustworthy_layouts(const class_ro_t& ro) {
   return ro.flags & (class_ro_t::kArc | class_ro_t::kWeakWithoutArc);
 }

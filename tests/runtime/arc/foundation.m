@@ -22,6 +22,11 @@ static BOOL is_tagged(id object) { return (intptr_t)object < 0; }
 }
 @end
 
+@interface Inheriting : NSString
+@end
+@implementation Inheriting
+@end
+
 static void test_strings(void) {
   NSString* wide = @"naïve 🙂";
   CHECK(wide.length == 8 && [wide characterAtIndex:2] == 0xef &&
@@ -35,6 +40,8 @@ static void test_strings(void) {
   CHECK_STRING([@"ab" stringByAppendingString:wide], "abnaïve 🙂");
   CHECK_STRING(([@"x" stringByAppendingFormat:@"%d", 1]), "x1");
   CHECK(@" 42 ".intValue == 42 && @"99999999999".intValue == INT_MAX && @"2.5".doubleValue == 2.5);
+  CHECK(@"information".doubleValue == 0 && @"Nancy".doubleValue == 0 && @"0x10".doubleValue == 0);
+  CHECK(@" -1.5e2 inches".doubleValue == -150 && isinf(@"1e999".doubleValue));
   CHECK(@"a\0b".length == 3 && [NSString new].length == 0);
   CHECK_STRING([NSString new], "");
 
@@ -52,6 +59,8 @@ static void test_strings(void) {
   changing.text = "after";
   CHECK_STRING(person.name, "before the change");
   CHECK([@"after" isEqual:changing]);
+  NSString* inheriting = [Inheriting stringWithString:@"é\0b"];
+  CHECK(inheriting.length == 3 && [inheriting isEqual:@"é\0b"] && [Inheriting new].length == 0);
 }
 
 static void test_tagged_pointers(void) {
@@ -67,6 +76,23 @@ static void test_tagged_pointers(void) {
     CHECK(round == 0 || heap_use().blocks_in_use == before.blocks_in_use);
   }
   CHECK(!is_tagged([NSString stringWithUTF8String:"eight888"]));
+}
+
+// A category's [self.class stringWith...] names the private class of a literal or a tagged value.
+static void test_making_through_private_classes(void) {
+  NSString* strings[] = { @"constant", @("tagged") };
+  for (int index = 0; index < 2; ++index) {
+    Class cls = [strings[index] class];
+    CHECK([[cls stringWithUTF8String:"more than seven"] isEqual:@"more than seven"]);
+    CHECK([[[cls alloc] initWithString:@"short"] isEqual:@"short"]);
+  }
+  __weak NSNumber* watcher;
+  @autoreleasepool {
+    NSNumber* number = [[@1 class] numberWithDouble:0.5];
+    watcher = number;
+    CHECK(number.doubleValue == 0.5);
+  }
+  CHECK(!watcher);
 }
 
 static void test_numbers(void) {
@@ -111,6 +137,8 @@ static void test_formats(void) {
   CHECK_FORMAT("[  7|0042|3.14  ]", @"[%*d|%04d|%-*.*f]", 3, 7, 42, 6, 2, 3.14159);
   CHECK_FORMAT("b 1.5 b", @"%2$@ %1$g %2$@", 1.5, @"b");
   CHECK_FORMAT("%d é€ \ufffd", @"%@ é%C %s", @"%d", (unichar)0x20ac, "\xff");
+  NSString* wide_format = @"%ls %lc%lc [%4.2ls]";  // in a literal, clang takes %ls for %S
+  CHECK_FORMAT("é🙂 €\ufffd [  ab]", wide_format, L"é🙂", L'€', 0x110000, L"abc");
   CHECK(([NSString stringWithFormat:@"%100000d", 1].length == 100000));
 
   CHECK_PRINTS("] héllo 42\n", NSLog(@"%@ %@", @"héllo", @42));
@@ -126,6 +154,7 @@ int main(void) {
   @autoreleasepool {
     test_strings();
     test_tagged_pointers();
+    test_making_through_private_classes();
     test_numbers();
     test_data();
     test_formats();

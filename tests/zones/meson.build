@@ -1,9 +1,10 @@
 # Programs that link the library and use its own interface.
 
-zone_api = executable('api', 'api/created.cpp', 'api/custom.cpp', 'api/inspection.cpp', 'api/watching.cpp',
+zone_api = executable('api',
+  'api/created.cpp', 'api/custom.cpp', 'api/inspection.cpp', 'api/misuse.cpp', 'api/watching.cpp',
   dependencies: [blackbox_cases, nanozone_dep],
   override_options: ['optimization=1'])
-foreach kind : ['created', 'custom', 'inspection', 'watching']
+foreach kind : ['created', 'custom', 'inspection', 'misuse', 'watching']
   test(kind, zone_api, args: [preload, kind], suite: 'zones', protocol: 'tap', timeout: 0)
 endforeach
 

@@ -41,6 +41,7 @@ malloc_zone_t* malloc_create_zone(vm_size_t /*start_size*/, unsigned /*flags*/) 
 
 void malloc_destroy_zone(malloc_zone_t* zone) {
   if (zone == nullptr) return;
+  if (zone == unregistered_default) unregistered_default = &builtin_zone;
   if (zone != &default_zone && Zone::from(zone) == nullptr) {
     registry::remove(zone);
     zone_names::clear(zone);

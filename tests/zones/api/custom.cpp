@@ -120,6 +120,17 @@ void created_zone_as_the_default() {
   CHECK(nanozone_owner(malloc(40)) == NANOZONE_OWNER_NANO);
 }
 
+// The stand-in must not bring back a zone that is gone.
+void default_destroyed_while_unregistered() {
+  malloc_zone_t* builtin = all_zones()[0];
+  malloc_zone_t* zone = new_zone();
+  make_default(zone);
+  malloc_zone_unregister(malloc_default_zone());
+  malloc_destroy_zone(zone);
+  malloc_zone_register(malloc_default_zone());
+  CHECK(all_zones() == std::vector{builtin});
+}
+
 // A thread whose cache is warm must notice too.
 void wrapper_sees_every_thread() {
   std::atomic<int> step = 0;
@@ -203,6 +214,7 @@ const Cases kCustom("custom",
                         {"old-version", old_version},
                         {"as-the-default", as_the_default},
                         {"created-zone-as-the-default", created_zone_as_the_default},
+                        {"destroyed-while-unregistered", default_destroyed_while_unregistered},
                         {"wrapper-sees-every-thread", wrapper_sees_every_thread},
                         {"fork-under-a-wrapper", fork_under_a_wrapper},
                         {"wrapper-of-an-unregistered-zone", wrapper_of_an_unregistered_zone},

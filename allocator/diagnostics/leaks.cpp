@@ -29,7 +29,7 @@ class Marker {
     return memory_.is_usable() && blocks_.is_complete() && pending_.is_complete();
   }
 
-  void mark(uintptr_t own_stack_pointer) {
+  void mark(StackPointer own_stack_pointer) {
     for (const ProcessMemory::Mapping& mapping : memory_.mappings()) {
       const uintptr_t start =
           mapping.may_be_stack ? live_part(mapping.range, own_stack_pointer) : mapping.range.start;
@@ -66,16 +66,18 @@ class Marker {
     stack_t signal_stack{};
     sigaltstack(nullptr, &signal_stack);
     mark_word(address_of(signal_stack.ss_sp));
-    for (const uintptr_t pointer : StoppedThreads::stack_pointers()) mark_word(pointer);
+    for (const StackPointer pointer : StoppedThreads::stack_pointers()) mark_word(pointer.address);
   }
 
   // All of it, unless a thread is known to be running on it, or to have ended there.
-  uintptr_t live_part(Range stack, uintptr_t own_stack_pointer) {
-    uintptr_t lowest =
-        own_stack_pointer - stack.start < stack.bytes ? own_stack_pointer : stack.end();
-    for (const uintptr_t pointer : StoppedThreads::stack_pointers()) {
-      if (pointer - stack.start < stack.bytes) lowest = std::min(lowest, pointer);
-    }
+  uintptr_t live_part(Range stack, StackPointer own_stack_pointer) {
+    uintptr_t lowest = stack.end();
+    const auto include = [&](StackPointer pointer) {
+      if (pointer.address - stack.start >= stack.bytes) return;
+      lowest = pointer.on_signal_stack ? stack.start : std::min<uintptr_t>(lowest, pointer.address);
+    };
+    include(own_stack_pointer);
+    for (const StackPointer pointer : StoppedThreads::stack_pointers()) include(pointer);
     if (lowest != stack.end()) return lowest;
     uintptr_t record = 0;
     memory_.read(
@@ -126,7 +128,7 @@ class Marker {
 };
 
 // Not inlined, so that its frames, which hold blocks' addresses, lie below `stack_pointer`.
-[[gnu::noinline]] bool find_leaks(uintptr_t stack_pointer, ScratchArray<SiteTally>& leaks) {
+[[gnu::noinline]] bool find_leaks(StackPointer stack_pointer, ScratchArray<SiteTally>& leaks) {
   const StoppedThreads stopped;
   Marker marker;
   if (!marker.is_usable()) return false;
@@ -162,8 +164,8 @@ void print_groups(const ScratchArray<SiteTally>& groups) {
   for (const SiteTally& group : groups) {
     total = {total.blocks + group.live.blocks, total.bytes + group.live.bytes};
   }
-  warn("%zu bytes leaked in %zu blocks", total.bytes, total.blocks);
   Writer out;
+  out.print("nanozone: %zu bytes leaked in %zu blocks\n", total.bytes, total.blocks);
   for (const SiteTally& group : groups) {
     out.print("  %zu bytes in %zu blocks, allocated at\n", group.live.bytes, group.live.blocks);
     write_frames(out, group.site->frames());
@@ -171,7 +173,7 @@ void print_groups(const ScratchArray<SiteTally>& groups) {
 }
 
 [[gnu::noinline]] void report_leaks_below_caller() {
-  const uintptr_t stack_pointer = address_of(__builtin_frame_address(0));
+  const StackPointer stack_pointer = StackPointer::at(__builtin_frame_address(0));
   ScratchArray<SiteTally> leaks;
   lock_everything();
   const bool searched = find_leaks(stack_pointer, leaks);

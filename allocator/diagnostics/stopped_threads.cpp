@@ -30,7 +30,7 @@ struct Action {
 constinit std::atomic<uint32_t> holding{0};
 constinit std::atomic<size_t> arrived{0};
 constinit std::atomic<size_t> stopped{0};
-constinit std::atomic<uintptr_t> stack_pointer_of[1024];
+constinit std::atomic<StackPointer> stack_pointer_of[1024];
 
 void set_action(const Action* action, Action* previous) {
   os::system_call(SYS_rt_sigaction, kSignal, address_of(action), address_of(previous), 8);
@@ -46,7 +46,7 @@ bool was_woken_by_signal(const ucontext_t& context) {
 void hold(int /*signal*/, siginfo_t* /*info*/, void* context) {
   const size_t index = arrived.fetch_add(1);
   if (index < std::size(stack_pointer_of))
-    stack_pointer_of[index] = address_of(__builtin_frame_address(0));
+    stack_pointer_of[index] = StackPointer::at(__builtin_frame_address(0));
   ++stopped;
   while (holding != 0) os::wait(holding, 1);
   os::wake_one(holding);
@@ -83,6 +83,12 @@ size_t signal_new_threads(ScratchArray<long>& seen) {
 
 }  // namespace
 
+StackPointer StackPointer::at(const void* frame) {
+  stack_t signal_stack{};
+  os::system_call(SYS_sigaltstack, 0, address_of(&signal_stack));
+  return {address_of(frame), (signal_stack.ss_flags & SS_ONSTACK) != 0};
+}
+
 StoppedThreads::StoppedThreads() {
   Action action{};
   set_action(nullptr, &action);
@@ -111,7 +117,7 @@ StoppedThreads::~StoppedThreads() {
   os::wake_one(holding);
 }
 
-std::span<const std::atomic<uintptr_t>> StoppedThreads::stack_pointers() {
+std::span<const std::atomic<StackPointer>> StoppedThreads::stack_pointers() {
   return {stack_pointer_of, std::min(arrived.load(), std::size(stack_pointer_of))};
 }
 

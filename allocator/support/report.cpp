@@ -82,6 +82,11 @@ size_t utf8_length(const char* text) {
 
 Writer::Writer() : Writer(report_descriptor()) {}
 
+Writer::~Writer() {
+  flush();
+  if (buffer_.size() == kLongText) os::unmap({address_of(buffer_.data()), kLongText});
+}
+
 void Writer::print(const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
@@ -90,7 +95,7 @@ void Writer::print(const char* format, ...) {
 }
 
 void Writer::print_list(const char* format, va_list arguments) {
-  char text[sizeof buffer_];
+  char text[kShortText];
   va_list again;
   va_copy(again, arguments);
   const size_t length = std::max(vsnprintf(text, sizeof text, format, arguments), 0);
@@ -121,16 +126,25 @@ void Writer::write_quoted(const char* text) {
 }
 
 void Writer::write(const char* text, size_t length) {
-  if (length > sizeof buffer_ - length_) flush();
-  if (length > sizeof buffer_) return send(text, length);
-  memcpy(buffer_ + length_, text, length);
+  if (length_ + length > buffer_.size() && buffer_.size() == kShortText) move_to_mapping();
+  if (length_ + length > buffer_.size()) flush();
+  if (length > buffer_.size()) return send(text, length);
+  memcpy(buffer_.data() + length_, text, length);
   length_ += length;
 }
 
 int Writer::flush() {
-  send(buffer_, length_);
+  send(buffer_.data(), length_);
   length_ = 0;
   return error_;
+}
+
+// Without memory for it, the text goes out in short pieces.
+void Writer::move_to_mapping() {
+  char* mapping = pointer_to<char>(os::map_without_huge_pages(kLongText));
+  if (mapping == nullptr) return;
+  memcpy(mapping, short_buffer_, length_);
+  buffer_ = {mapping, kLongText};
 }
 
 void Writer::send(const char* text, size_t length) {

@@ -3,17 +3,19 @@
 
 #include <climits>
 #include <cstdarg>
+#include <span>
 
 #include "support/basics.h"
 
 namespace nz {
 
-// Buffers text for a descriptor, by default the one for reports.
+// Buffers text for a descriptor, by default the one for reports. Up to a mebibyte goes out in one
+// write, so that processes that share a log do not cut into each other's reports.
 class Writer {
  public:
   Writer();
   explicit Writer(int descriptor) : descriptor_(descriptor) {}
-  ~Writer() { flush(); }
+  ~Writer();
   Writer(const Writer&) = delete;
 
   [[gnu::format(printf, 2, 3)]] void print(const char* format, ...);
@@ -25,12 +27,17 @@ class Writer {
   int flush();
 
  private:
+  static constexpr size_t kShortText = KiB;
+  static constexpr size_t kLongText = MiB;
+
+  void move_to_mapping();
   void send(const char* text, size_t length);
 
   int descriptor_;
   int error_ = 0;
   size_t length_ = 0;
-  char buffer_[1024];
+  char short_buffer_[kShortText];
+  std::span<char> buffer_{short_buffer_};
 };
 
 // A path as it was meant at start-up: programs change their folder and overwrite their environment.

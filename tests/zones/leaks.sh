@@ -9,6 +9,8 @@ for program in "$SCENES" "$STATIC_SCENES"; do
     exits 0 env MallocLeaks=1 "$program" $scene
     prints_only 'nanozone: no leaks'
   done
+  exits 1 env MallocLeaks=1 "$program" signal_stacks
+  prints_only 'nanozone: no leaks'
 done
 
 # The profiler must not change the groups.

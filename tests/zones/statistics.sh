@@ -20,3 +20,7 @@ done
 exits 0 env MallocStats=1 "$SCENES" named_zone
 prints ': 7 blocks, 2097712 bytes in use'
 prints '^  helper +112 +5 +560 '
+
+# Processes that share a log do not write into each other's lines.
+exits 0 env MallocStats=json MallocLogFile=shared.json "$SCENES" exit_together
+exits 0 jq -es 'map(.zones | length) == [101, 101, 101, 101, 101]' shared.json

@@ -7,7 +7,6 @@
 #include "diagnostics/statistics.h"
 #include "pages/page_heap.h"
 #include "zones/callbacks.h"
-#include "zones/default_zone.h"
 #include "zones/lifecycle.h"
 #include "zones/ownership.h"
 #include "zones/registry.h"
@@ -21,7 +20,7 @@ using Table = malloc_introspection_t;
 
 malloc_zone_t* resolve(malloc_zone_t* zone) {
   ensure_started();
-  return zone == &default_zone ? registry::first() : zone;
+  return registry::resolve(zone);
 }
 
 // Calls visit(zone) for the zone, or for each if it is null, that has the callback.

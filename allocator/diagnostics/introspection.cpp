@@ -13,8 +13,7 @@ namespace nz {
 namespace {
 
 using namespace diagnostics;
-
-Zone& ours(malloc_zone_t* zone) { return *static_cast<Zone*>(zone); }
+using Table = malloc_introspection_t;
 
 void force_lock(malloc_zone_t* zone) {
   if (is_forking) return;
@@ -114,15 +113,13 @@ kern_return_t enumerate_first_zone(task_t task, void* context, unsigned type_mas
                                    vm_address_t /*stand_in*/, memory_reader_t* reader,
                                    vm_range_recorder_t* recorder) {
   malloc_zone_t* zone = registry::first();
-  if (!introspects<&malloc_introspection_t::enumerator>(zone)) return KERN_FAILURE;
+  if (!introspects<&Table::enumerator>(zone)) return KERN_FAILURE;
   return zone->introspect->enumerator(task, context, type_mask, address_of(zone), reader, recorder);
 }
 
 size_t good_size_in_first_zone(malloc_zone_t* stand_in, size_t size) {
-  return std::max(size, to_first_zone<&malloc_introspection_t::good_size, size_t>(stand_in, size));
+  return std::max(size, to_first_zone<&Table::good_size, size_t>(stand_in, size));
 }
-
-using Table = malloc_introspection_t;
 
 }  // namespace
 

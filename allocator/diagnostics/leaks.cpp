@@ -150,8 +150,8 @@ void group_by_site(ScratchArray<SiteTally>& leaks, ScratchArray<SiteTally>& grou
   for (const SiteTally& leak : leaks) {
     const bool same_site = !groups.empty() && std::ranges::equal((groups.end() - 1)->site->frames(),
                                                                  leak.site->frames());
-    const Tally before = same_site ? groups.pop_back().live : Tally{};
-    const Tally sum{before.blocks + leak.live.blocks, before.bytes + leak.live.bytes};
+    Tally sum = leak.live;
+    if (same_site) sum += groups.pop_back().live;
     groups.push_back({leak.site, sum, sum});
   }
   std::ranges::sort(groups, std::greater{},
@@ -161,9 +161,7 @@ void group_by_site(ScratchArray<SiteTally>& leaks, ScratchArray<SiteTally>& grou
 void print_groups(const ScratchArray<SiteTally>& groups) {
   if (groups.empty()) return warn("no leaks");
   Tally total;
-  for (const SiteTally& group : groups) {
-    total = {total.blocks + group.live.blocks, total.bytes + group.live.bytes};
-  }
+  for (const SiteTally& group : groups) total += group.live;
   Writer out;
   out.print("nanozone: %zu bytes leaked in %zu blocks\n", total.bytes, total.blocks);
   for (const SiteTally& group : groups) {

@@ -57,8 +57,8 @@ void copy_memory_map(Writer& out) {
 int write_sites(int descriptor, const ScratchArray<SiteTally>& sites, size_t rate) {
   SiteTally total{};
   for (const SiteTally& site : sites) {
-    total.live = {total.live.blocks + site.live.blocks, total.live.bytes + site.live.bytes};
-    total.ever = {total.ever.blocks + site.ever.blocks, total.ever.bytes + site.ever.bytes};
+    total.live += site.live;
+    total.ever += site.ever;
   }
   Writer out(descriptor);
   out.print("heap profile: ");

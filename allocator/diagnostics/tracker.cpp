@@ -90,7 +90,7 @@ Site* site_for(Frames frames, uint32_t size_band) {
 }
 
 void count(Tally& tally, const Entry& entry) {
-  if (entry.sampled) tally = {tally.blocks + 1, tally.bytes + entry.size};
+  if (entry.sampled) tally += {1, entry.size};
 }
 
 }  // namespace

@@ -7,6 +7,11 @@
 namespace nz::diagnostics {
 
 struct Tally {
+  void operator+=(const Tally& other) {
+    blocks += other.blocks;
+    bytes += other.bytes;
+  }
+
   size_t blocks = 0;
   size_t bytes = 0;
 };

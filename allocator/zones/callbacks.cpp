@@ -11,8 +11,6 @@
 namespace nz {
 namespace {
 
-Zone& ours(malloc_zone_t* zone) { return *static_cast<Zone*>(zone); }
-
 Block live_block(void* pointer, Call call) {
   const Block block = find_block(pointer);
   if (!block.is_live()) abort_on_misuse(block, call);

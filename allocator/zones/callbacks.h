@@ -13,6 +13,9 @@ NZ_HIDDEN extern const malloc_zone_t kZoneCallbacks;
 NZ_HIDDEN extern constinit malloc_introspection_t zone_introspection;
 NZ_HIDDEN extern constinit malloc_introspection_t default_zone_introspection;
 
+// The zone that one of those callbacks was called on.
+inline Zone& ours(malloc_zone_t* zone) { return *static_cast<Zone*>(zone); }
+
 // An older table ends before the callbacks of later versions.
 template <auto kCallback, unsigned kSince>
 bool supports(const malloc_zone_t* zone) {

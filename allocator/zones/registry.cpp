@@ -141,6 +141,8 @@ bool remove_from_arrays(malloc_zone_t* zone, bool custom) {
 
 }  // namespace
 
+malloc_zone_t* resolve(malloc_zone_t* zone) { return zone == &default_zone ? first() : zone; }
+
 bool add(malloc_zone_t* zone) {
   if (Zone::from(zone) != nullptr) return add_to_arrays(zone, false);
   Guard guard(custom_zones_lock);

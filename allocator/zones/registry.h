@@ -12,9 +12,13 @@ NZ_HIDDEN extern constinit std::atomic<malloc_zone_t*> first_zone;
 // The built-in zone while none is registered.
 NZ_INLINE malloc_zone_t* first() { return first_zone.load(std::memory_order_acquire); }
 
+// The first zone for the default zone's stand-in, and any other as it is.
+malloc_zone_t* resolve(malloc_zone_t* zone);
+
 // False when memory has run out. Adding a zone twice does nothing.
 bool add(malloc_zone_t* zone);
-// The last zone moves into the gap. Returns once no thread is asking `zone` about a pointer.
+// The last zone moves into the gap. Returns once no thread is asking `zone` about a pointer, unless
+// it is called from inside a search, which cannot wait for itself.
 bool remove(malloc_zone_t* zone);
 
 // The array stays readable for good, but shows later changes only in part.

@@ -1,6 +1,5 @@
 // The functions of <malloc/malloc.h> that act on whole zones.
 #include <cerrno>
-#include <cstring>
 
 #include "support/report.h"
 #include "zones/callbacks.h"
@@ -63,12 +62,10 @@ void malloc_zone_unregister(malloc_zone_t* zone) {
 }
 
 void malloc_set_zone_name(malloc_zone_t* zone, const char* name) {
-  zone_names::set(zone == &default_zone ? registry::first() : zone, name);
+  zone_names::set(registry::resolve(zone), name);
 }
 
-const char* malloc_get_zone_name(malloc_zone_t* zone) {
-  return (zone == &default_zone ? registry::first() : zone)->zone_name;
-}
+const char* malloc_get_zone_name(malloc_zone_t* zone) { return registry::resolve(zone)->zone_name; }
 
 kern_return_t malloc_get_all_zones(task_t task, memory_reader_t* /*reader*/,
                                    vm_address_t** addresses, unsigned* count) {

@@ -81,6 +81,7 @@ int dispatch(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kOwnFailure;
   }
+  refuse_empty_values({argv, separator - app.remaining_size(true)});
   if (*run_app) {
     run_request.command = command_of(*run_app, {separator, end});
     return run(run_request);

@@ -87,6 +87,7 @@ int run(int argc, char** argv) {
   add_comparison_options(app, request);
   app.footer(describe_suites());
   CLI11_PARSE(app, argc, argv);
+  refuse_empty_values({argv, argv + argc});
 
   const Suite& suite = find_suite(request.suite);
   if (app.count("--runs") == 0) request.plan.runs = request.quick ? suite.quick_runs : suite.runs;

@@ -47,6 +47,8 @@ mkdir 'with space'
 cp "$FIXTURES/forwarder.so" 'with space'
 exits 0 "$nanozone" compare --runs 1 --with 'Spaced=with space/forwarder.so' --only spaced -- true
 prints '^Spaced +[0-9]'
+exits 1 compare --runs 1 --with $'a\e[2J'"=$FIXTURES/no-malloc.so" --only $'a\e[2J' -- true
+prints '^a\?\[2J: did not serve'
 
 exits 1 compare --runs 2 -- sh -c 'case $LD_PRELOAD in *libnanozone*) echo it broke >&2; exit 3;; esac'
 prints '^nanozone: a run failed with exit status 3: it broke'

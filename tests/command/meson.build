@@ -6,6 +6,7 @@ endif
 
 fixtures = [
   executable('sites', 'fixtures/sites.cpp', override_options: ['optimization=2', 'debug=true']),
+  executable('dotted-names', 'fixtures/dotted_names.c', override_options: ['optimization=0', 'debug=false']),
   executable('static', 'fixtures/takes_address.c', link_args: '-static'),
   executable('fixed-address', 'fixtures/takes_address.c', c_args: '-fno-pie', link_args: '-no-pie'),
   executable('own-malloc', 'fixtures/takes_address.c', 'fixtures/forwarder.c', export_dynamic: true),

@@ -28,6 +28,11 @@ exits 0 xmllint --xpath 'string(/)' flame.svg
 prints '^shop::Shelf<std::vector<int.*::stock\(\) \(64\.0 MiB, '
 prints '^main \('
 
+exits 0 "$nanozone" run --profile dotted -- "$FIXTURES/dotted-names"
+exits 0 "$nanozone" report dotted
+prints '% +shop\.stock '
+prints '% +restock '
+
 sed 's/$/\r/' "$profile" >saved-on-windows
 exits 0 "$nanozone" report saved-on-windows
 prints "$(place kept)"
@@ -51,6 +56,9 @@ sed '/^MAPPED_LIBRARIES:/a nonsense' "$profile" >damaged
 refuses 'list of mapped libraries' damaged
 refuses 'would overwrite the profile' --svg "$profile" heap
 cp "$profile" heap.0
+refuses 'would overwrite the profile heap' --svg heap.*
+refuses 'svg= needs a value' --svg= sites "$profile"
+refuses 'cannot read a\?\[2J' $'a\e[2J'
 refuses 'profiles of 2 processes' heap
 
 touch -d tomorrow sites

@@ -52,6 +52,17 @@ prints_only 'nanozone: no leaks in 1 process'
 exits 137 "$nanozone" run --leaks -- sh -c 'kill -KILL $$'
 prints 'not checked for leaks: a signal ended it'
 
+# Nor does a reader that has gone change the status, or leave the folder behind.
+mkfifo gone
+TMPDIR=$PWD exits 42 bash -o pipefail -c '"$0" run --leaks -- sh -c "read _ <gone; exit 42" 2>&1 |
+  { exec <&-; echo >gone; }' "$nanozone"
+exits 1 compgen -G 'nanozone-*'
+
+# A signal that the program sends to its own group does not come back a second time.
+exits 0 setsid -w "$nanozone" run --leaks -- bash -c 'trap "echo caught" USR1; kill -USR1 0; sleep 0.2'
+exits 0 grep -c caught <<<"$output"
+prints_only 1
+
 # Programs that take no preload are run all the same.
 exits 0 "$nanozone" run -- "$FIXTURES/static"
 prints 'static is statically linked'
@@ -90,6 +101,10 @@ exits 125 "$nanozone" run --stat -- true
 prints 'no option --stat'
 exits 125 "$nanozone" run --limit lots -- true
 prints "not 'lots'"
+exits 125 "$nanozone" run --profile= echo true
+prints 'profile= needs a value'
+exits 0 "$nanozone" run echo --profile=
+prints_only --profile=
 exits 125 "$nanozone" run --profile absent/heap -- true
 prints 'cannot write absent/heap.*No such file'
 exits 125 "$nanozone"

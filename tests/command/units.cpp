@@ -63,10 +63,11 @@ TEST_CASE("noise on a drifting machine is seldom called a difference, and a real
 }
 
 TEST_CASE("sizes are read as people type them") {
-  for (const char* text : {"512M", "512m", " 512 MiB ", "512MB", "0.5G", "524288k", "536870912"}) {
+  for (const char* text :
+       {"512M", "512m", " 512 MiB ", "512MB", "0.5G", ".5g", "524288k", "536870912"}) {
     CHECK(parse_size(text) == uint64_t{512} << 20);
   }
-  for (const char* text : {"", "M", "0", "-1M", "1X", "1 M M", "1e3", "1iB", "99999999999T"}) {
+  for (const char* text : {"", "M", ".", "0", "-1M", "1X", "1 M M", "1e3", "1iB", "99999999999T"}) {
     CHECK_FALSE(parse_size(text).has_value());
   }
 }

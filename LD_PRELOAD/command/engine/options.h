@@ -2,13 +2,22 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <span>
 
 #include "engine/request.h"
+#include "support/error.h"
 
 namespace nanozone::command {
 
 inline std::string names_a_file(const std::string& path) {
   return path.empty() ? "needs a file name" : "";
+}
+
+// CLI11 reads "--svg= FILE" as "--svg=FILE", so an empty shell variable would cost the user a file.
+inline void refuse_empty_values(std::span<char* const> options) {
+  for (const std::string_view word : options) {
+    if (word.starts_with("--") && word.find('=') == word.size() - 1) fail("{} needs a value", word);
+  }
 }
 
 inline void add_comparison_options(CLI::App& app, ComparisonRequest& request) {

@@ -104,6 +104,13 @@ std::vector<std::string> read_lines(const std::string& path) {
 
 }  // namespace
 
+bool is_heap_profile(const std::string& path) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return false;
+  char start[kSignature.size() + 1] = {};
+  std::ifstream(path).get(start, sizeof start);
+  return start == kSignature;
+}
+
 HeapProfile read_heap_profile(const std::string& path) {
   const std::vector<std::string> lines = read_lines(path);
   HeapProfile profile{path};

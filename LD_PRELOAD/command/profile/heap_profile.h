@@ -41,6 +41,9 @@ struct HeapProfile {
   std::string mappings = {};  // the text of /proc/self/maps
 };
 
+// Whether it is a regular file that begins like one.
+bool is_heap_profile(const std::string& path);
+
 // Throws if the file is of another kind, cut short or damaged.
 HeapProfile read_heap_profile(const std::string& path);
 

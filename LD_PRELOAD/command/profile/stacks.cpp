@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <regex>
 #include <span>
 #include <unordered_map>
 
 #include "profile/debug_info.h"
 #include "support/error.h"
-#include "support/text.h"
 
 namespace nanozone::command {
 namespace {
@@ -26,6 +26,15 @@ constexpr std::string_view kPlumbingSymbols[] = {"_ZSt",  "_ZNSt",         "_ZNK
 bool starts_with_any(std::string_view text, std::span<const std::string_view> prefixes) {
   return std::any_of(prefixes.begin(), prefixes.end(),
                      [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
+
+// Drops a symbol's version, and what a compiler adds to name a part or a copy of a function. Other
+// dots belong to the name, as in Rust and Go.
+std::string without_suffixes(const char* symbol) {
+  static const std::regex suffix(
+      R"(@|\.(\d+|cold|constprop|isra|llvm|localalias|lto_priv|part|specialized|__uniq)(\.|$))");
+  std::cmatch found;
+  return std::regex_search(symbol, found, suffix) ? found.prefix().str() : symbol;
 }
 
 std::string demangle(const std::string& symbol) {
@@ -84,7 +93,7 @@ class Symbolizer {
     if (const char* symbol = dwfl_module_addrname(module, address);
         symbol && !sources.back().symbol.starts_with("_Z") &&
         (sources.back().symbol.empty() || std::string_view(symbol).starts_with("_Z"))) {
-      sources.back().symbol = split(symbol, "@.").at(0);
+      sources.back().symbol = without_suffixes(symbol);
     }
     // With the bias taken off, the address is the one that addr2line wants.
     dwfl_module_getelf(module, &start);
@@ -108,9 +117,9 @@ class Symbolizer {
     if (path[0] != '/') return;
     const auto written = fs::last_write_time(path, missing);
     if (missing) {
-      warn("{} is gone, so its functions have no names", printable(path));
+      warn("{} is gone, so its functions have no names", path);
     } else if (written > fs::last_write_time(profile_path_, ignored)) {
-      warn("{} is newer than the profile, so its names and lines may be wrong", printable(path));
+      warn("{} is newer than the profile, so its names and lines may be wrong", path);
     }
   }
 

@@ -67,7 +67,7 @@ std::string results_table(const Comparison& comparison, size_t baseline) {
   return fmt::format(
       "{}\nMedians of {} run{}. Ratios are to {}, lower is better, with {}.\n"
       "~ marks a difference that cannot be told from noise.\n",
-      table.render(), runs, runs == 1 ? "" : "s", comparison.allocators[baseline].name,
+      table.render(), runs, runs == 1 ? "" : "s", printable(comparison.allocators[baseline].name),
       runs >= kRunsForConfidence ? "a 95% confidence interval" : "their range");
 }
 
@@ -75,7 +75,7 @@ std::string verdict(const Comparison& comparison, size_t subject, size_t baselin
   const Estimate ratio =
       comparison.series[0][subject].ratio_to(comparison.series[0][baseline], &Sample::seconds);
   const std::string& ours = comparison.allocators[subject].name;
-  const std::string& theirs = comparison.allocators[baseline].name;
+  const std::string theirs = printable(comparison.allocators[baseline].name);
   if (!ratio.confident) {
     return fmt::format("It takes at least {} runs to tell a difference from noise.\n",
                        kRunsForConfidence);
@@ -96,7 +96,7 @@ void print_results(const Comparison& comparison, size_t baseline) {
     if (name == kNanozone && i != baseline && results[i].measured()) {
       fmt::print("{}", verdict(comparison, i, baseline));
     }
-    if (!results[i].note().empty()) fmt::print("{}: {}\n", name, results[i].note());
+    if (!results[i].note().empty()) fmt::print("{}: {}\n", printable(name), results[i].note());
   }
 }
 

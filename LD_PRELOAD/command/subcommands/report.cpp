@@ -27,14 +27,15 @@ std::string resolve(const std::string& path) {
 }  // namespace
 
 int report(const ReportRequest& request) {
+  // As after "--svg heap.*", where the picture's name was left out.
+  if (is_heap_profile(request.svg_path)) {
+    fail("--svg would overwrite the profile {}", request.svg_path);
+  }
   std::vector<Stack> stacks;
   std::vector<std::string> names;
   bool sampled = false;
   for (const std::string& given : request.paths) {
     const HeapProfile profile = read_heap_profile(resolve(given));
-    if (std::error_code ignored; fs::equivalent(profile.path, request.svg_path, ignored)) {
-      fail("--svg would overwrite the profile {}", profile.path);
-    }
     const std::vector<Stack> more = symbolize(profile);
     stacks.insert(stacks.end(), more.begin(), more.end());
     names.push_back(fs::path(profile.path).filename());

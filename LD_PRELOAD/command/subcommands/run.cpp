@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <filesystem>
 
@@ -57,8 +58,8 @@ bool print_leaks(const std::string& path) {
   const std::vector<Stack> stacks = symbolize(profile);
   const Amount leaked = total_usage(stacks).in_use;
   if (leaked.blocks == 0) return false;
-  warn("process {} leaked {}\n{}", path.substr(path.rfind('.') + 1), describe_exactly(leaked),
-       leak_listing(stacks));
+  warn("process {} leaked {}", path.substr(path.rfind('.') + 1), describe_exactly(leaked));
+  std::fprintf(stderr, "%s\n", leak_listing(stacks).c_str());
   return true;
 }
 
@@ -85,6 +86,8 @@ Ending run_and_report_leaks(const std::vector<std::string>& command, Environment
   environment.set("MallocLeaks", "1");
   environment.set("MallocLeaksFile", prefix);
   const Ending program = supervise([&] { become(command, environment); });
+  // The status stays the program's, even if nobody is reading any more.
+  std::signal(SIGPIPE, SIG_IGN);
   print_all_leaks(prefix, program);
   return program;
 }

@@ -13,10 +13,10 @@
 namespace nanozone::command {
 namespace {
 
-// What a terminal sends reaches the whole process group, and must not arrive twice. A hangup
-// reaches only the session's leader, and an alarm only the process that inherited the timer.
-bool needs_passing_on(const siginfo_t& signal) {
-  if (signal.si_code != SI_KERNEL) return true;
+// What a terminal or the child sends reaches the whole process group, and must not arrive twice. A
+// hangup reaches only the session's leader, and an alarm only the process that inherited the timer.
+bool needs_passing_on(const siginfo_t& signal, pid_t child) {
+  if (signal.si_code != SI_KERNEL) return signal.si_pid != child;
   return signal.si_signo == SIGALRM || (signal.si_signo == SIGHUP && getsid(0) == getpid());
 }
 
@@ -43,7 +43,7 @@ Ending supervise(const std::function<void()>& start) {
   while (waitpid(child, &status, WNOHANG) == 0) {
     siginfo_t signal;
     if (sigwaitinfo(&passed, &signal) > 0 && signal.si_signo != SIGCHLD &&
-        needs_passing_on(signal)) {
+        needs_passing_on(signal, child)) {
       kill(child, signal.si_signo);
     }
   }

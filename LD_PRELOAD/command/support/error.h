@@ -8,6 +8,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "support/text.h"
+
 namespace nanozone::command {
 
 // As env(1) and timeout(1) have them, so that they stand apart from a program's own statuses.
@@ -27,10 +29,11 @@ template <typename... Args>
   throw Error(fmt::format(format, std::forward<Args>(args)...));
 }
 
+// One printable line, whatever names it quotes.
 template <typename... Args>
 void warn(fmt::format_string<Args...> format, Args&&... args) {
-  const std::string line = "nanozone: " + fmt::format(format, std::forward<Args>(args)...) + "\n";
-  std::fputs(line.c_str(), stderr);
+  const std::string message = printable(fmt::format(format, std::forward<Args>(args)...));
+  std::fprintf(stderr, "nanozone: %s\n", message.c_str());
 }
 
 // The body of a main function: reports what it throws, and output that could not be written.

@@ -81,8 +81,8 @@ std::optional<std::string> preload_obstacle(const std::string& path) {
     const auto interpreter = interpreter_of(program);
     if (!interpreter) break;
     if (const int error = execute_error(*interpreter)) {
-      throw Error(fmt::format("cannot run {}: its interpreter '{}': {}", program,
-                              printable(*interpreter), std::strerror(error)),
+      throw Error(fmt::format("cannot run {}: its interpreter '{}': {}", program, *interpreter,
+                              std::strerror(error)),
                   error == ENOENT ? kNotFound : kCannotExecute);
     }
     program = *interpreter;

@@ -43,7 +43,7 @@ std::string format_bytes(double bytes) {
 }
 
 std::optional<uint64_t> parse_size(std::string_view text) {
-  static const std::regex pattern(R"(\s*(\d{1,20}(?:\.\d{1,20})?)\s*(?:([kmgt])(?:i?b?)|b)?\s*)",
+  static const std::regex pattern(R"(\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(?:i?b?)|b)?\s*)",
                                   std::regex::icase);
   std::match_results<std::string_view::const_iterator> parts;
   if (text.size() > 64 || !std::regex_match(text.begin(), text.end(), parts, pattern))

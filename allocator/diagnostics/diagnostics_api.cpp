@@ -110,7 +110,7 @@ void nanozone_statistics(malloc_zone_t* zone, nanozone_statistics_t* statistics)
 }
 
 int nanozone_write_statistics(int descriptor, nanozone_format_t format) {
-  Writer out(descriptor);
+  Writer out(descriptor, Writer::File::kShared);
   write_statistics(out,
                    format == NANOZONE_JSON ? StatisticsFormat::kJson : StatisticsFormat::kText);
   return result_of(out.flush());

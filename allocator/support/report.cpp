@@ -80,7 +80,7 @@ size_t utf8_length(const char* text) {
 
 }  // namespace
 
-Writer::Writer() : Writer(report_descriptor()) {}
+Writer::Writer() : Writer(report_descriptor(), File::kShared) {}
 
 Writer::~Writer() {
   flush();
@@ -126,7 +126,7 @@ void Writer::write_quoted(const char* text) {
 }
 
 void Writer::write(const char* text, size_t length) {
-  if (length_ + length > buffer_.size() && buffer_.size() == kShortText) move_to_mapping();
+  if (length_ + length > buffer_.size() && file_ == File::kShared) move_to_mapping();
   if (length_ + length > buffer_.size()) flush();
   if (length > buffer_.size()) return send(text, length);
   memcpy(buffer_.data() + length_, text, length);
@@ -141,6 +141,7 @@ int Writer::flush() {
 
 // Without memory for it, the text goes out in short pieces.
 void Writer::move_to_mapping() {
+  if (buffer_.size() == kLongText) return;
   char* mapping = pointer_to<char>(os::map_without_huge_pages(kLongText));
   if (mapping == nullptr) return;
   memcpy(mapping, short_buffer_, length_);

@@ -9,12 +9,15 @@
 
 namespace nz {
 
-// Buffers text for a descriptor, by default the one for reports. Up to a mebibyte goes out in one
-// write, so that processes that share a log do not cut into each other's reports.
+// Buffers text for a descriptor, by default the one for reports.
 class Writer {
  public:
+  // A shared file gets up to a mebibyte in one write, so that other processes cannot cut into it.
+  enum class File : uint8_t { kPrivate, kShared };
+
   Writer();
-  explicit Writer(int descriptor) : descriptor_(descriptor) {}
+  explicit Writer(int descriptor, File file = File::kPrivate)
+      : descriptor_(descriptor), file_(file) {}
   ~Writer();
   Writer(const Writer&) = delete;
 
@@ -34,6 +37,7 @@ class Writer {
   void send(const char* text, size_t length);
 
   int descriptor_;
+  File file_;
   int error_ = 0;
   size_t length_ = 0;
   char short_buffer_[kShortText];

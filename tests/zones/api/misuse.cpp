@@ -24,7 +24,7 @@ char* freed_block() {
   return block;
 }
 
-char* inside_a_block() { return static_cast<char*>(malloc(48)) + 16; }
+char* inside_a_block() { return opaque(static_cast<char*>(malloc(48))) + 16; }
 
 void free_wrongly(void* block) { free(expect_quiet_fault_at(block)); }
 

@@ -3,6 +3,7 @@
 
 #include <climits>
 #include <cstdarg>
+#include <span>
 
 #include "support/basics.h"
 
@@ -11,9 +12,13 @@ namespace nz {
 // Buffers text for a descriptor, by default the one for reports.
 class Writer {
  public:
+  // A shared file gets up to a mebibyte in one write, so that other processes cannot cut into it.
+  enum class File : uint8_t { kPrivate, kShared };
+
   Writer();
-  explicit Writer(int descriptor) : descriptor_(descriptor) {}
-  ~Writer() { flush(); }
+  explicit Writer(int descriptor, File file = File::kPrivate)
+      : descriptor_(descriptor), file_(file) {}
+  ~Writer();
   Writer(const Writer&) = delete;
 
   [[gnu::format(printf, 2, 3)]] void print(const char* format, ...);
@@ -25,12 +30,18 @@ class Writer {
   int flush();
 
  private:
+  static constexpr size_t kShortText = KiB;
+  static constexpr size_t kLongText = MiB;
+
+  void move_to_mapping();
   void send(const char* text, size_t length);
 
   int descriptor_;
+  File file_;
   int error_ = 0;
   size_t length_ = 0;
-  char buffer_[1024];
+  char short_buffer_[kShortText];
+  std::span<char> buffer_{short_buffer_};
 };
 
 // A path as it was meant at start-up: programs change their folder and overwrite their environment.

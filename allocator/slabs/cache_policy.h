@@ -29,6 +29,8 @@ class CachePolicy {
     const size_t size = class_size(size_class);
     if (mode_ == Mode::kDraining) return 0;
     if (mode_ == Mode::kShedding) return std::min<size_t>(16 * KiB / size, 64);
+    // Each chain that changes threads drags a few cache lines with it.
+    if (exchanged_bytes_ > 4 * MiB) return most_on_miss(size_class);
     return std::min<size_t>(128 * KiB / size, 256);
   }
 
@@ -36,7 +38,8 @@ class CachePolicy {
   size_t budget(size_t threads) const {
     if (options.space_efficient) return 128 * KiB;
     threads = std::max<size_t>(threads, 1);
-    const size_t earned = 32 * KiB + (2 * MiB + 16 * MiB / threads) / threads + 64 * events_;
+    const size_t earned =
+        32 * KiB + (2 * MiB + 16 * MiB / threads) / threads + 64 * events_ + exchanged_bytes_ / 16;
     return std::min(earned, std::clamp(64 * MiB / threads, 2 * MiB, 16 * MiB));
   }
   // Larger, since the runs that are cached are those that the program barely touches.
@@ -54,6 +57,12 @@ class CachePolicy {
     shed_bytes_ = subtract_or_zero(shed_bytes_, 4 * bytes);
     pinned_bytes_ = subtract_or_zero(pinned_bytes_, 16 * KiB + bytes);
     update_mode();
+  }
+
+  // A chain went to another thread, or came from one and was too long.
+  void note_exchange(size_t bytes) {
+    exchanged_bytes_ += bytes;
+    note_demand(bytes);
   }
 
   void note_return(const Returned& returned) {
@@ -79,6 +88,7 @@ class CachePolicy {
   }
 
   size_t events_ = 0;
+  size_t exchanged_bytes_ = 0;
   size_t shed_bytes_ = 0;
   size_t pinned_bytes_ = 0;
   Mode mode_ = Mode::kBalanced;

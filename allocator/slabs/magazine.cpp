@@ -44,6 +44,11 @@ bool Magazine::push_shared(SizeClass size_class, Chain chain, const Magazine& se
   return false;
 }
 
+void Magazine::note_not_offered(SizeClass size_class, Chain chain) {
+  const size_t size = class_size(size_class);
+  if (size > KiB || is_in_order(chain, size)) shared_allowance_.note_overflow(chain.count * size);
+}
+
 void Magazine::drain_shared(Returned& returned) {
   SharedLists* lists = shared_.load(std::memory_order_acquire);
   if (lists == nullptr) return;
@@ -133,6 +138,9 @@ void Magazine::retire_locked(Slab* slab, List<Slab>& emptied) {
 }
 
 // Stops at a block of another magazine, or at one that cannot come home.
+// In a scattered chain the next block's slab is a branch that cannot be predicted, so there each
+// block looks its slab up.
+template <bool kInOrder>
 Chain Magazine::put_locked(SizeClass size_class, Chain chain, List<Slab>& emptied) {
   while (!chain.empty()) {
     Slab* slab = page_map::slab_at(address_of(chain.head));
@@ -141,7 +149,7 @@ Chain Magazine::put_locked(SizeClass size_class, Chain chain, List<Slab>& emptie
       break;
     }
     const size_t out_before = slab->blocks_out();
-    if (slab->put(chain) == 0) [[unlikely]] {
+    if (slab->put(chain, kInOrder ? chain.count : 1) == 0) [[unlikely]] {
       break;
     }
     if (slab->is_near_an_end(out_before)) [[unlikely]] {
@@ -165,6 +173,7 @@ Chain Magazine::put_locked(SizeClass size_class, Chain chain, List<Slab>& emptie
 
 void Magazine::send_home(SizeClass size_class, Chain chain, Returned& returned) {
   returned.block_bytes += chain.count * class_size(size_class);
+  const bool in_order = is_in_order(chain, class_size(size_class));
   while (!chain.empty()) {
     const Slab* slab = page_map::slab_at(address_of(chain.head));
     if (slab == nullptr) abort_on(fault::kDoubleFree, chain.head);
@@ -172,7 +181,8 @@ void Magazine::send_home(SizeClass size_class, Chain chain, Returned& returned) 
     const size_t before = chain.count;
     List<Slab> emptied;
     home.lock.lock();
-    chain = home.put_locked(size_class, chain, emptied);
+    chain = in_order ? home.put_locked<true>(size_class, chain, emptied)
+                     : home.put_locked<false>(size_class, chain, emptied);
     home.thinning_.note_returned((before - chain.count) * class_size(size_class));
     home.lock.unlock();
     if (chain.count == before) {

@@ -31,6 +31,8 @@ class Magazine {
   // These two take no lock. A push may be refused.
   Chain pop_shared(SizeClass size_class);
   bool push_shared(SizeClass size_class, Chain chain, const Magazine& sender, Returned& returned);
+  // For a chain that goes home although they might have had room.
+  void note_not_offered(SizeClass size_class, Chain chain);
   void drain_shared(Returned& returned);
 
   // Up to `wanted` blocks from slabs; none when memory has run out.
@@ -90,6 +92,7 @@ class Magazine {
   void note_growth_locked(size_t bytes);
   void add_slab_locked(SizeClass size_class);
   void take_locked(SizeClass size_class, ChainBuilder& chain, size_t wanted);
+  template <bool kInOrder>
   Chain put_locked(SizeClass size_class, Chain chain, List<Slab>& emptied);
   void refile_locked(Slab* slab, size_t out_before, List<Slab>& emptied);
   void retire_locked(Slab* slab, List<Slab>& emptied);

@@ -7,7 +7,7 @@ namespace nz {
 namespace {
 
 // For all magazines together.
-constexpr size_t kMostLearned = 32 * MiB;
+constexpr size_t kMostLearned = 56 * MiB;
 constinit std::atomic<size_t> learned_by_all{0};
 
 }  // namespace
@@ -20,16 +20,16 @@ size_t SharedAllowance::bytes(bool for_cheap_chain) const {
 }
 
 void SharedAllowance::note_overflow(size_t cheap_bytes) {
-  // Twice, since a thread that is refused soon stops offering.
-  refused_ = std::min(refused_ + 2 * cheap_bytes, kMostLearned);
+  refused_ = std::min(refused_ + cheap_bytes, kMostLearned);
 }
 
 void SharedAllowance::note_miss(size_t missed) {
   const size_t bytes = std::min<size_t>(missed, refused_);
   if (bytes == 0 || learned_by_all.load(std::memory_order_relaxed) >= kMostLearned) return;
   refused_ = subtract_or_zero(refused_, bytes);
-  learned_by_all.fetch_add(2 * bytes, std::memory_order_relaxed);
-  learned_.fetch_add(2 * bytes, std::memory_order_relaxed);
+  // With some to spare, since one swing is seldom just like the last.
+  learned_by_all.fetch_add(bytes + bytes / 2, std::memory_order_relaxed);
+  learned_.fetch_add(bytes + bytes / 2, std::memory_order_relaxed);
 }
 
 void SharedAllowance::forget(size_t bytes) {

@@ -60,15 +60,15 @@ class Slab {
   // Adds blocks until `chain` has `wanted` or none is left.
   void take(ChainBuilder& chain, size_t wanted);
 
-  // Takes back the leading blocks of `chain` that it holds, and returns how many. It stops early at
-  // one that has been written to, or is home already.
-  NZ_INLINE size_t put(Chain& chain) {
+  // Takes back the leading blocks of `chain` that it holds, `most` of them at most, and returns how
+  // many. It stops early at one that has been written to, or is home already.
+  NZ_INLINE size_t put(Chain& chain, size_t most) {
     const Range carved = carved_range();
     const uint64_t reciprocal = reciprocal_;
     const uintptr_t key = free_mark::key;
     void* block = chain.head;
-    size_t left = chain.count;
-    for (; left != 0; --left) {
+    size_t done = 0;
+    for (; done != most; ++done) {
       const size_t offset = address_of(block) - carved.start;
       if (offset >= carved.bytes || !free_mark::is_set(block, key)) break;
       const size_t index = offset * reciprocal >> 32;
@@ -77,10 +77,9 @@ class Slab {
       block = free_mark::link_of(block);
       bits()[index / 64] = word | uint64_t{1} << index % 64;
     }
-    const size_t done = chain.count - left;
     out_ -= done;
     first_word_ = 0;
-    chain = {block, left};
+    chain = {block, chain.count - done};
     return done;
   }
 

@@ -98,6 +98,7 @@ Chain ThreadCache::fetch(SizeClass size_class) {
   const size_t wanted = std::max<size_t>(limits_[size_class], 1);
   Chain chain = magazine_->pop_shared(size_class);
   if (chain.count > 2 * wanted) {
+    policy_.note_exchange(chain.count * class_size(size_class));
     Chain rest = chain;
     chain = split(rest, wanted);
     Returned ignored;
@@ -115,13 +116,16 @@ void ThreadCache::make_room_and_push(SizeClass size_class, void* live_block) {
   raise_limit(size_class, policy_.most_on_overflow(size_class));
   if (try_push(size_class, live_block)) return;
   Returned returned;
-  evict(size_class, take_reserve(size_class), returned);
   const Chain full = take_lifo(size_class);
-  if (policy_.mode() == Mode::kBalanced) {
+  if (policy_.mode() != Mode::kBalanced) {
+    evict(size_class, take_reserve(size_class), returned);
+    evict(size_class, full, returned);
+  } else if (share(size_class, chains(size_class)[1], returned)) {
     reserves_[size_class] = full.head;
     reserve_counts_[size_class] = full.count;
   } else {
-    evict(size_class, full, returned);
+    // The way home is a walk along the chain, and this one is in the processor's cache.
+    Magazine::send_home(size_class, full, returned);
   }
   if (!try_push(size_class, live_block)) {
     free_mark::set(live_block, kEndOfChain);
@@ -131,15 +135,21 @@ void ThreadCache::make_room_and_push(SizeClass size_class, void* live_block) {
 }
 
 // A chain goes to the magazine that it came from, where a producer will look for it.
-void ThreadCache::evict(SizeClass size_class, Chain chain, Returned& returned) {
-  if (chain.empty()) return;
+bool ThreadCache::share(SizeClass size_class, Chain chain, Returned& returned) {
+  if (chain.empty()) return true;
   const Slab* slab = page_map::slab_at(address_of(chain.head));
   Magazine* home = slab ? slab->magazine() : magazine_;
-  const bool may_be_wanted = policy_.mode() == Mode::kBalanced || home != magazine_;
-  if (!may_be_wanted || !home->push_shared(size_class, chain, *magazine_, returned)) {
-    return Magazine::send_home(size_class, chain, returned);
+  if (home == magazine_ && policy_.mode() != Mode::kBalanced) {
+    home->note_not_offered(size_class, chain);
+    return false;
   }
-  if (home != magazine_) policy_.note_demand(chain.count * class_size(size_class));
+  if (!home->push_shared(size_class, chain, *magazine_, returned)) return false;
+  if (home != magazine_) policy_.note_exchange(chain.count * class_size(size_class));
+  return true;
+}
+
+void ThreadCache::evict(SizeClass size_class, Chain chain, Returned& returned) {
+  if (!share(size_class, chain, returned)) Magazine::send_home(size_class, chain, returned);
 }
 
 void ThreadCache::send_home(SizeClass size_class, Returned& returned) {

@@ -96,6 +96,7 @@ class ThreadCache {
   Chain take_lifo(SizeClass size_class);
   Chain take_reserve(SizeClass size_class);
   Chain fetch(SizeClass size_class);
+  bool share(SizeClass size_class, Chain chain, Returned& returned);
   void evict(SizeClass size_class, Chain chain, Returned& returned);
   void send_home(SizeClass size_class, Returned& returned);
   void raise_limit(SizeClass size_class, size_t most);

@@ -51,7 +51,7 @@ Blocks take_all(Slab& slab) {
 
 void put_all(Slab& slab, const Blocks& blocks) {
   Chain chain = link_all(blocks);
-  slab.put(chain);
+  slab.put(chain, chain.count);
   REQUIRE(chain.empty());
 }
 

@@ -12,6 +12,7 @@ library_objects = [core.extract_all_objects(recursive: false),
 
 # Linked as C, with a private copy of the unwinder, so that it needs libc alone.
 # noseparate-code: two mappings fewer at every program's start.
+# sort-section: see NZ_TABLE.
 # nodelete: threads' destructors and live blocks outlast any dlclose.
 nanozone_shared = shared_library('nanozone', 'dlopen.cpp', 'new_delete.cpp',
   objects: library_objects,
@@ -20,7 +21,7 @@ nanozone_shared = shared_library('nanozone', 'dlopen.cpp', 'new_delete.cpp',
   gnu_symbol_visibility: 'inlineshidden',
   link_language: 'c',
   link_args: ['-static-libgcc', '-Wl,-z,nodelete', '-Wl,-z,initfirst', '-Wl,-z,now',
-              '-Wl,--exclude-libs,ALL', '-Wl,-z,noseparate-code',
+              '-Wl,--exclude-libs,ALL', '-Wl,-z,noseparate-code', '-Wl,--sort-section=name',
               '-Wl,--version-script=' + meson.current_source_dir() / 'package/exports.map'],
   link_depends: 'package/exports.map',
   version: meson.project_version(),

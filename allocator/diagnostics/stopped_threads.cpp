@@ -30,7 +30,7 @@ struct Action {
 constinit std::atomic<uint32_t> holding{0};
 constinit std::atomic<size_t> arrived{0};
 constinit std::atomic<size_t> stopped{0};
-constinit std::atomic<StackPointer> stack_pointer_of[1024];
+NZ_TABLE constinit std::atomic<StackPointer> stack_pointer_of[1024];
 
 void set_action(const Action* action, Action* previous) {
   os::system_call(SYS_rt_sigaction, kSignal, address_of(action), address_of(previous), 8);

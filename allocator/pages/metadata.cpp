@@ -27,7 +27,7 @@ struct SheetSupply {
 constinit SheetSupply supply;
 
 // A mapping that finds no room here can hide a leak, but not invent one.
-constinit Range known_mappings[1024];
+NZ_TABLE constinit Range known_mappings[1024];
 
 // These two need the supply's lock.
 uintptr_t map(size_t bytes) {
@@ -79,7 +79,8 @@ constexpr size_t pool_index(size_t size) {
 struct alignas(kLine) SharedPool : Pool {
   Lock lock;
 };
-constinit SharedPool shared_pools[shard::kMost][pool_index(record_size(kLargestRecord)) + 1];
+NZ_TABLE constinit SharedPool shared_pools[shard::kMost]
+                                          [pool_index(record_size(kLargestRecord)) + 1];
 
 }  // namespace
 

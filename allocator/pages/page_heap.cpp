@@ -9,7 +9,7 @@
 namespace nz::page_heap {
 namespace {
 
-constinit Shard shards[shard::kMost];
+NZ_TABLE constinit Shard shards[shard::kMost];
 
 template <typename Visit>
 void for_each_shard(Visit visit) {

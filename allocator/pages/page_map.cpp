@@ -7,7 +7,7 @@
 
 namespace nz::page_map {
 
-constinit std::atomic<Branch*> root[(size_t{1} << kAddressBits) / kBranchCoverage];
+NZ_TABLE constinit std::atomic<Branch*> root[(size_t{1} << kAddressBits) / kBranchCoverage];
 
 namespace {
 

@@ -23,10 +23,10 @@ struct State {
   Range window;
   Relaxed<size_t> table_bytes;
   bool hidden = false;
-  // A bit for each chunk that is ours or was found occupied.
-  uint64_t taken[kLargestWindow / kChunkSize / 64] = {};
 };
 constinit State state;
+// A bit for each chunk that is ours or was found occupied.
+NZ_TABLE constinit uint64_t taken_chunks[kLargestWindow / kChunkSize / 64];
 
 void publish_table() { table.visible_granules = state.hidden ? 0 : size_t{state.table_bytes}; }
 
@@ -50,15 +50,16 @@ bool in_window(Range range) {
 void set_taken(Range chunks, bool taken) {
   const size_t first = (chunks.start - state.window.start) / kChunkSize;
   for (size_t chunk = first; chunk < first + chunks.bytes / kChunkSize; ++chunk) {
-    uint64_t& word = state.taken[chunk / 64];
+    uint64_t& word = taken_chunks[chunk / 64];
     word = (word & ~(uint64_t{1} << chunk % 64)) | uint64_t{taken} << chunk % 64;
   }
 }
 
 uintptr_t lowest_vacancy(size_t bytes) {
   size_t vacant = 0;
-  for (size_t chunk = 0; chunk < state.window.bytes / kChunkSize; ++chunk) {
-    const uint64_t word = state.taken[chunk / 64];
+  // The first chunk stays unused, or the base would look like a pointer to the leak report.
+  for (size_t chunk = 1; chunk < state.window.bytes / kChunkSize; ++chunk) {
+    const uint64_t word = taken_chunks[chunk / 64];
     if (word == ~uint64_t{0}) chunk |= 63;
     vacant = word >> chunk % 64 & 1 ? 0 : vacant + kChunkSize;
     if (vacant == bytes) return state.window.start + (chunk + 1) * kChunkSize - bytes;
@@ -90,8 +91,6 @@ void place() {
   const size_t choices = quiet.bytes - bytes - FlatTable::kRoom - kChunkSize;
   const uintptr_t start = align_up(quiet.start + os::random_word() % choices, kChunkSize);
   state.window = {start + FlatTable::kRoom, bytes};
-  // The first chunk stays unused, or the base would look like a pointer to the leak report.
-  state.taken[0] = 1;
   table.base = state.window.start;
 }
 

@@ -21,7 +21,7 @@ struct Magnitude {
   Relaxed<unsigned> live_to_skip;
   Relaxed<unsigned> tripwires;
 };
-constinit Magnitude magnitudes[64];
+NZ_TABLE constinit Magnitude magnitudes[64];
 constinit Relaxed<unsigned> sparse_streak;
 constinit Relaxed<size_t> filled_while_live;
 

@@ -37,20 +37,17 @@ Chain Heap::borrow(SizeClass size_class, size_t wanted) {
   return chain;
 }
 
-void Heap::trim() {
-  Returned ignored;
-  for_each_magazine([&](Magazine& magazine) { magazine.drain_shared(ignored); });
-  for_each_magazine([](Magazine& magazine) { magazine.release_empty_slabs(); });
-}
-
-void Heap::trim_idle() {
+void Heap::trim(Magazines which) {
+  const bool all = which == Magazines::kAll;
   Returned ignored;
   for_each_magazine([&](Magazine& magazine) {
-    if (magazine.take_demand()) return;
+    if (magazine.take_demand() && !all) return;
     magazine.drain_shared(ignored);
-    magazine.release_empty_slabs();
-    magazine.forget_experience();
+    magazine.forget_experience(all ? SIZE_MAX : 4 * MiB);
+    if (!all) magazine.release_empty_slabs();
   });
+  // Only now, since a chain in one magazine's lists may hold blocks of any other.
+  if (all) for_each_magazine([](Magazine& magazine) { magazine.release_empty_slabs(); });
 }
 
 void Heap::release_trapped(bool all) {

@@ -29,11 +29,10 @@ class Heap {
 
   // Takes blocks from a magazine that has more slabs with room than it needs.
   Chain borrow(SizeClass size_class, size_t wanted);
-  // Sends home whatever the shared lists hold, and gives up empty slabs.
-  void trim();
-  // The same, for a shrinking heap, sparing a magazine that has been asked for blocks since last
-  // time.
-  void trim_idle();
+  // Sends home whatever the shared lists hold, and gives up empty slabs. A magazine is idle if it
+  // has not been asked for blocks since the last time.
+  enum class Magazines : uint8_t { kIdle, kAll };
+  void trim(Magazines which);
   void release_trapped(bool all);
   // Drops every block. Its caches must be gone already.
   void destroy();

@@ -202,6 +202,13 @@ void Magazine::destroy_slabs(List<Slab>& slabs, Returned& returned) {
   }
 }
 
+void Magazine::note_lookup(const void* block) {
+  Slab* slab = page_map::slab_at(address_of(block));
+  if (!slab->has_earned_tag()) return;
+  Guard guard(slab->magazine()->lock);
+  slab->finish_granule();
+}
+
 void Magazine::release_empty_slabs() {
   List<Slab> emptied;
   {

@@ -45,6 +45,9 @@ class Magazine {
   // Sends each block to its own slab, in any magazine.
   static void send_home(SizeClass size_class, Chain chain, Returned& returned);
 
+  // For a live block of a slab that was not found in the flat table.
+  static void note_lookup(const void* block);
+
   Run* create_run(const RunRequest& request);
   bool resize_run(Run* run, size_t size);
   void destroy_run(Run* run, Returned& returned);
@@ -60,8 +63,7 @@ class Magazine {
     asked_ = false;
     return was_asked;
   }
-  // For when the heap is shrinking.
-  void forget_experience() { shared_allowance_.forget(4 * MiB); }
+  void forget_experience(size_t bytes) { shared_allowance_.forget(bytes); }
   // Drops every block, live or not, and then the magazine.
   void destroy();
 

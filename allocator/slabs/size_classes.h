@@ -47,6 +47,18 @@ inline constexpr auto kClassSizes = [] {
 }();
 constexpr size_t class_size(SizeClass size_class) { return kClassSizes[size_class]; }
 
+// For the hit paths: the classes of slabs, by the quanta of a request.
+using ClassTable = std::array<uint8_t, quanta_of(kLargestSlabBlock) + 1>;
+constexpr ClassTable make_class_table(bool with_nano) {
+  ClassTable classes{};
+  for (size_t size = 0; size <= kLargestSlabBlock; size += kQuantum) {
+    classes[quanta_of(size)] =
+        with_nano && size <= kLargestNanoBlock ? nano_class(size) : helper_class(size);
+  }
+  return classes;
+}
+inline constexpr ClassTable kHelperClassForQuanta = make_class_table(false);
+
 // A block's address is a multiple of its size, so one multiplication tells its start from its
 // middle (Lemire, Kaser and Kurz, 2019). Exact for 48-bit addresses and sizes up to 64 KiB.
 constexpr uint64_t divisibility_key(size_t size) { return size ? ~uint64_t{0} / size + 1 : 0; }

@@ -63,8 +63,6 @@ bool Slab::destroy() {
   return page_heap::free(pages);
 }
 
-// The hit path of free trusts any multiple of the size in a tagged granule that lacks the mark, so
-// a granule is tagged only once all of them have it, the stub after the last block included.
 size_t Slab::mark(Range range) {
   const size_t size = class_size(size_class_);
   const uintptr_t key = free_mark::key;
@@ -72,15 +70,24 @@ size_t Slab::mark(Range range) {
   for (uintptr_t block = range.start; block < range.end(); block += size, ++count) {
     free_mark::set(pointer_to(block), pointer_to(block + size), key);
   }
-  if (tagged_) window::set_tags(outer(range, kGranuleSize), size_class_);
   return count;
 }
 
-void Slab::mark_through(size_t last_index) {
+// The hit path of free trusts any multiple of the size in a tagged granule that lacks the mark, so
+// a granule is tagged only once all of them have it, the stub after the last block included.
+void Slab::mark_up_to(uintptr_t end) {
+  const size_t size = class_size(size_class_);
   const uintptr_t from = address_of(block_at(marked_));
-  const uintptr_t end =
-      align_up(address_of(block_at(last_index)) + 1, tagged_ ? kGranuleSize : kPageSize);
-  marked_ = std::min<size_t>(marked_ + mark({from, end - from}), capacity_);
+  const size_t count = mark({from, end - from});
+  marked_ = std::min<size_t>(marked_ + count, capacity_);
+  if (!tagged_) return;
+  const uintptr_t unfinished = std::max(align_down(from - size, kGranuleSize), range().start);
+  const uintptr_t unmarked = std::min(from + count * size, range().end());
+  window::set_tags(inner({unfinished, unmarked - unfinished}, kGranuleSize), size_class_);
+}
+
+void Slab::finish_granule() {
+  if (is_whole()) mark_up_to(align_up(address_of(block_at(marked_)), kGranuleSize));
 }
 
 bool Slab::is_free(Range granule) const {
@@ -116,7 +123,8 @@ void Slab::restore_granules() {
   for (uint32_t released = released_; released != 0; released &= released - 1) {
     const uintptr_t start = range().start + std::countr_zero(released) * kGranuleSize;
     const uintptr_t first = (start + size - 1) / size * size;
-    if (first < start + kGranuleSize) mark({first, start + kGranuleSize - first});
+    mark({first, subtract_or_zero(start + kGranuleSize, first)});
+    if (tagged_) window::set_tags({start, kGranuleSize}, size_class_);
   }
   released_ = 0;
   released_count_ = 0;
@@ -125,7 +133,10 @@ void Slab::restore_granules() {
 // Marking has linked each block to the next, so this need not visit them.
 void Slab::carve(ChainBuilder& chain, size_t count) {
   const size_t last = carved_ + count - 1;
-  if (last >= marked_) mark_through(last);
+  if (last >= marked_) {
+    const size_t unit = tagged_ && !is_small() ? kGranuleSize : kPageSize;
+    mark_up_to(align_up(address_of(block_at(last)) + 1, unit));
+  }
   chain.append(block_at(carved_), block_at(last), count);
   carved_ += count;
   carved_bytes_ = carved_ * class_size(size_class_);

@@ -57,6 +57,16 @@ class Slab {
   void release_free_granules();
   size_t released_bytes() const { return released_count_ * kGranuleSize; }
 
+  // A small slab is marked a page at a time, so its newest blocks are not in the flat table yet.
+  // This counts a lookup that missed there, with no lock; true once those cost more than marking.
+  bool has_earned_tag() {
+    constexpr uint8_t kLookupsPerGranule = 128;
+    if (!tagged_ || !is_small()) return false;
+    slow_lookups_ += 1;
+    return slow_lookups_ % kLookupsPerGranule == 0;
+  }
+  void finish_granule();
+
   // Adds blocks until `chain` has `wanted` or none is left.
   void take(ChainBuilder& chain, size_t wanted);
 
@@ -95,10 +105,6 @@ class Slab {
   size_t blocks_out() const { return out_; }
   size_t blocks_home() const { return marked_ - out_; }
 
-  Slab* next = nullptr;
-  Slab* previous = nullptr;
-  uint16_t thinned_at = 0;  // by its magazine's ThinningPolicy::clock
-
  private:
   Slab() = default;
 
@@ -114,7 +120,7 @@ class Slab {
   void restore_granules();
   void take_returned(ChainBuilder& chain, size_t count);
   void carve(ChainBuilder& chain, size_t count);
-  void mark_through(size_t last_index);
+  void mark_up_to(uintptr_t end);
 
   Magazine* magazine_ = nullptr;
   Heap* heap_ = nullptr;  // the magazine's, one load closer
@@ -137,6 +143,13 @@ class Slab {
   uint8_t size_class_ = 0;
   Build build_ = Build::kSmall;
   bool tagged_ = false;
+  Relaxed<uint8_t> slow_lookups_;
+
+  // Last, so that all of the above share one cache line.
+ public:
+  uint16_t thinned_at = 0;  // by its magazine's ThinningPolicy::clock
+  Slab* next = nullptr;
+  Slab* previous = nullptr;
 };
 
 }  // namespace nz

@@ -186,7 +186,7 @@ void ThreadCache::note_return(const Returned& returned) {
   }
   if (returned.released_memory || policy_.mode() == Mode::kDraining) {
     runs_.flush(ignored);
-    magazine_->heap()->trim_idle();
+    magazine_->heap()->trim(Heap::Magazines::kIdle);
   } else {
     magazine_->drain_shared(ignored);
   }
@@ -203,7 +203,7 @@ void ThreadCache::flush(Destination destination) {
     }
   }
   runs_.flush(returned);
-  if (returned.released_memory) magazine_->heap()->trim_idle();
+  if (returned.released_memory) magazine_->heap()->trim(Heap::Magazines::kIdle);
 }
 
 void ThreadCache::set_limit(SizeClass size_class, size_t limit) {
@@ -219,7 +219,7 @@ void ThreadCache::raise_limit(SizeClass size_class, size_t most) {
   if (limit >= most) return;
   const size_t size = class_size(size_class);
   const size_t budget = policy_.budget(thread_count);
-  const size_t first_bytes = limit_bytes_ + 2 * MiB < budget ? 8 * KiB : 1 * KiB;
+  const size_t first_bytes = limit_bytes_ + 2 * MiB < budget ? kPageSize : 1 * KiB;
   const size_t wanted = std::min(std::max({2 * limit, first_bytes / size, size_t{1}}), most);
   if (limit_bytes_ + 2 * (wanted - limit) * size > budget) {
     return reclaim_budget();

@@ -10,6 +10,9 @@
 #define NZ_EXPORT __attribute__((visibility("default")))
 // Initial-exec, because the other models may allocate on a thread's first access.
 #define NZ_THREAD_LOCAL __attribute__((tls_model("initial-exec"))) constinit thread_local
+// For a large table that starts zeroed. The linker puts these last, so that the other variables
+// share a page or two: each page that start-up touches costs a fault.
+#define NZ_TABLE [[gnu::section(".bss.tables")]]
 // On the declaration of a variable, lets other files reach it without the GOT.
 #define NZ_HIDDEN [[gnu::visibility("hidden")]]
 

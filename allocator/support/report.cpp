@@ -154,15 +154,18 @@ void Writer::send(const char* text, size_t length) {
 
 void SavedPath::save(const char* path) {
   if (path == nullptr) return;
-  const bool relative = path[0] != '/' && getcwd(text, sizeof text) != nullptr;
+  text = pointer_to<char>(os::map(align_up(PATH_MAX, os::page_size())));
+  if (text == nullptr) return warn("no memory to note the path %s", path);
+  const bool relative = path[0] != '/' && getcwd(text, PATH_MAX) != nullptr;
   const size_t folder = relative ? strlen(text) : 0;
   // An environment file saved with CRLF leaves a carriage return.
-  snprintf(text + folder, sizeof text - folder, "%s%.*s", relative ? "/" : "",
+  snprintf(text + folder, PATH_MAX - folder, "%s%.*s", relative ? "/" : "",
            static_cast<int>(strcspn(path, "\r\n")), path);
 }
 
 void redirect_reports(const char* path) {
   log_path.save(path);
+  if (!log_path.is_set()) return;
   const int result = open_log();
   if (result < 0) warn("cannot open %s: %s", log_path.text, strerrordesc_np(-result));
 }

@@ -47,9 +47,9 @@ class Writer {
 // A path as it was meant at start-up: programs change their folder and overwrite their environment.
 struct SavedPath {
   void save(const char* path);
-  bool is_set() const { return text[0] != '\0'; }
+  bool is_set() const { return text != nullptr; }
 
-  char text[PATH_MAX] = {};
+  char* text = nullptr;
 };
 
 // Sends reports to a file from now on, instead of stderr.

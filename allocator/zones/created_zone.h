@@ -13,14 +13,6 @@ NZ_INLINE ThreadCache* plain_cache_of(const Zone& zone) {
   return zone.interceptor == nullptr ? zone.cache_of(threads::index) : nullptr;
 }
 
-inline constexpr auto kHelperClassForQuanta = [] {
-  std::array<uint8_t, quanta_of(kLargestSlabBlock) + 1> classes{};
-  for (size_t quanta = 0; quanta < classes.size(); ++quanta) {
-    classes[quanta] = helper_class(quanta * kQuantum);
-  }
-  return classes;
-}();
-
 // Always misses for the built-in zone, whose small blocks are the nano zone's.
 NZ_INLINE void* try_malloc_in(const Zone& zone, size_t size) {
   if ((size | logger_address()) > kLargestSlabBlock) [[unlikely]] {

@@ -8,7 +8,6 @@
 #include "zones/helper_zone.h"
 #include "zones/lifecycle.h"
 #include "zones/logger.h"
-#include "zones/nano_zone.h"
 #include "zones/ownership.h"
 #include "zones/registry.h"
 #include "zones/zone_api.h"
@@ -21,18 +20,16 @@ NZ_THREAD_LOCAL size_t unwatched_bytes = 0;
 
 namespace {
 
-constinit Relaxed<uint8_t> sampled_class_for_quanta[std::size(class_for_quanta)];
-
-SizeClass builtin_class(size_t quanta) {
-  const size_t size = quanta * kQuantum;
-  return nano_can_serve(builtin_zone, {size}) ? segregated_size_to_fit(size)
-                                              : kHelperClassForQuanta[quanta];
-}
+constexpr ClassTable kNanoFirstClassForQuanta = make_class_table(true);
+// Null unless the hit path is closed for sampling alone.
+constinit Relaxed<const ClassTable*> sampled_classes;
 
 // The way round the closed hit path, while it is closed only for sampling.
 NZ_INLINE void* try_malloc_unwatched(size_t size) {
   if (size >= unwatched_bytes || (size | logger_address()) > kLargestSlabBlock) return nullptr;
-  void* block = threads::default_cache->try_pop(sampled_class_for_quanta[quanta_of(size)]);
+  const ClassTable* classes = sampled_classes;
+  if (classes == nullptr) return nullptr;
+  void* block = threads::default_cache->try_pop((*classes)[quanta_of(size)]);
   if (block != nullptr) unwatched_bytes -= size;
   return block;
 }
@@ -81,8 +78,14 @@ void default_zone_free_definite_size(malloc_zone_t* stand_in, void* pointer, siz
 
 void default_zone_destroy(malloc_zone_t* /*stand_in*/) { warn("this zone cannot be destroyed"); }
 
-[[gnu::noinline]] void free_by_owner(void* pointer, Call call) {
+Block find_after_miss(const void* pointer) {
   const Block block = find_block(pointer);
+  if (block.is_live() && block.run == nullptr) Magazine::note_lookup(pointer);
+  return block;
+}
+
+[[gnu::noinline]] void free_by_owner(void* pointer, Call call) {
+  const Block block = find_after_miss(pointer);
   const Owner owner = find_any_owner(block);
   if (owner.zone == nullptr) abort_on_misuse(block, call);
   logger::freeing(public_face(owner.zone), pointer);
@@ -120,11 +123,11 @@ constinit malloc_zone_t default_zone = {
 };
 
 void set_hit_paths(HitPaths state) {
-  for (size_t quanta = 0; quanta < std::size(class_for_quanta); ++quanta) {
-    class_for_quanta[quanta] = state == HitPaths::kOpen ? builtin_class(quanta) : kNoClass;
-    sampled_class_for_quanta[quanta] =
-        state == HitPaths::kSampled ? builtin_class(quanta) : kNoClass;
+  const ClassTable& classes = options.nano_zone ? kNanoFirstClassForQuanta : kHelperClassForQuanta;
+  for (size_t quanta = 0; quanta < classes.size(); ++quanta) {
+    class_for_quanta[quanta] = state == HitPaths::kOpen ? classes[quanta] : kNoClass;
   }
+  sampled_classes = state == HitPaths::kSampled ? &classes : nullptr;
   window::set_hidden(state == HitPaths::kClosed);
 }
 
@@ -169,7 +172,7 @@ void* realloc_move(void* block, size_t size, SizeClass size_class) {
 }
 
 void* realloc_miss(void* pointer, size_t size) {
-  const Block block = find_block(pointer);
+  const Block block = find_after_miss(pointer);
   malloc_zone_t* zone = find_any_owner(block).zone;
   if (zone == nullptr) abort_on_misuse(block, Call::kRealloc);
   void* resized = zone == block.zone ? reallocate(block, size) : zone->realloc(zone, pointer, size);
@@ -177,7 +180,7 @@ void* realloc_miss(void* pointer, size_t size) {
 }
 
 size_t usable_size_miss(const void* pointer) {
-  return pointer ? find_any_owner(find_block(pointer)).size : 0;
+  return pointer ? find_any_owner(find_after_miss(pointer)).size : 0;
 }
 
 }  // namespace nz

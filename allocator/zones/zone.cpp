@@ -179,7 +179,7 @@ size_t relieve_pressure(Zone* only) {
   size_t purged = 0;
   for_one_or_each_zone(only, [&](Zone& zone) {
     threads::flush(zone);
-    zone.trim();
+    zone.trim(Heap::Magazines::kAll);
     zone.release_trapped(true);
     if (zone.purgeable) purge(zone, purged);
   });

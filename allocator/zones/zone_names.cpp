@@ -17,7 +17,7 @@ struct Name {
 };
 
 // By address, so that thousands of names are found quickly. Guarded by the lock on live zones.
-constinit List<Name> buckets[1021];
+NZ_TABLE constinit List<Name> buckets[1021];
 
 List<Name>& bucket_of(const char* text) { return buckets[address_of(text) % std::size(buckets)]; }
 

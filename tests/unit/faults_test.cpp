@@ -86,7 +86,7 @@ ISOLATED_CASE("random calls survive random refusals", "[faults]") {
     Model model(choose);
     for (int round = 0; round < 60; ++round) {
       for (const long number : {SYS_mmap, SYS_mremap, SYS_madvise, SYS_munmap}) {
-        fake_kernel::refuse(number, choose(3), choose(12));
+        fake_kernel::refuse(number, choose(3), choose(30));
       }
       model.run(50);
     }

@@ -184,7 +184,7 @@ ISOLATED_CASE("a slab refuses a block that is home already", "[slabs]") {
     const Blocks blocks = take_all(slab);
     put_all(slab, {blocks.back()});
     Chain again = link_all({blocks.back()});
-    slab.put(again);
+    slab.put(again, 1);
     REQUIRE(again.count == 1);
     REQUIRE(slab.blocks_out() == blocks.size() - 1);
   });
@@ -196,6 +196,11 @@ ISOLATED_CASE("only live blocks pass the hit path's test, at each age of a slab"
     ChainBuilder chain;
     slab.take(chain, 1);
     Blocks live = unlink_all(chain.finish());
+    if (slab.is_small()) {
+      const Blocks accepted = accepted_by_hit_path(slab.range(), size);
+      REQUIRE((accepted.empty() || accepted == live));
+      slab.finish_granule();
+    }
     REQUIRE(accepted_by_hit_path(slab.range(), size) == live);
     put_all(slab, take_all(slab));
     slab.release_free_granules();
@@ -253,7 +258,7 @@ ISOLATED_CASE("a thread's cache is a bounded LIFO", "[slabs]") {
   REQUIRE(cache.count(size_class) < blocks.size() / 20);
   cache.flush();
   REQUIRE(cache.count(size_class) == 0);
-  cache.magazine().heap()->trim();
+  cache.magazine().heap()->trim(Heap::Magazines::kAll);
   REQUIRE(page_heap::statistics().used == 0);
 }
 

@@ -101,9 +101,17 @@ ISOLATED_CASE("only the start of a live block has an owner", "[zones]") {
   }
 }
 
+ISOLATED_CASE("a rare class touches one page, and a busy one reaches the hit path", "[zones]") {
+  void* block = default_malloc(40);
+  REQUIRE(fake_kernel::resident_bytes(outer({address_of(block), 1}, kGranuleSize)) ==
+          os::page_size());
+  for (int round = 0; round < 200; ++round) block = (default_free(block), default_malloc(40));
+  REQUIRE(try_free(block));
+}
+
 ISOLATED_CASE("a freed block is the next one out, on the hit paths", "[zones]") {
   for (size_t size = 0; size <= kLargestSlabBlock; size += 1 + size / 3) {
-    for (int warming = 0; warming < 100; ++warming) default_free(default_malloc(size));
+    for (int warming = 0; warming < 200; ++warming) default_free(default_malloc(size));
     void* block = try_malloc(size);
     REQUIRE(block != nullptr);
     Contents{block, malloc_size(block), 1, 8}.write();

@@ -46,7 +46,8 @@ class Allowance {
     learned_ += 2 * regretted;
     least_kept_ = std::min(least_kept_, kept);
     period_bytes_ += bytes;
-    if (period_bytes_ < kShortestPeriod + learned_) return;
+    // Long enough for the rare trough of a heap that swings at random.
+    if (period_bytes_ < kShortestPeriod + 8 * learned_) return;
     // What stayed unused for a whole period was not needed, give or take the base.
     learned_ = subtract_or_zero(std::min(learned_, most_learned(live)),
                                 subtract_or_zero(least_kept_, base()) / 2);
@@ -63,7 +64,7 @@ class Allowance {
 
   // What experience may add, even for a heap that has been freed entirely.
   static size_t most_learned(size_t live) {
-    return std::max({48 * MiB / shard::count(), 8 * MiB, live / 2});
+    return std::max({56 * MiB / shard::count(), 8 * MiB, live / 2});
   }
 
   size_t learned_ = 0;

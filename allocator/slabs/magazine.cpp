@@ -225,7 +225,7 @@ void Magazine::release_empty_slabs() {
 void Magazine::release_trapped(bool all) {
   // The share of each slab keeps these scans linear in the frees that lead to them.
   const size_t allowed = 8 * MiB / Heap::magazine_count() + 256 * slab_count_;
-  if (!all && (trapped_bytes_ <= allowed || !thinning_.is_due())) return;
+  if (!all && (trapped_bytes_ <= allowed || !thinning_.is_due(thread_count))) return;
   Guard guard(lock);
   for (Slot& slot : slots_) {
     for (Slab& slab : slot.with_room) {

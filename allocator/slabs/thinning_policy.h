@@ -10,7 +10,8 @@ namespace nz {
 // for a while, and for longer if thinned slabs were soon needed again. Changes need its lock.
 class ThinningPolicy {
  public:
-  bool is_due() const { return ebb_bytes_ >= patience_; }
+  // Thinning splits huge pages for good, so where magazines are few each may wait longer.
+  bool is_due(size_t threads) const { return ebb_bytes_ >= patience_ + kGrace / (threads + 2); }
   // Ticks once for each MiB taken from slabs.
   uint16_t clock() const { return taken_bytes_ / MiB; }
 
@@ -18,7 +19,9 @@ class ThinningPolicy {
     taken_bytes_ += bytes;
     ebb_bytes_ = subtract_or_zero(ebb_bytes_, 4 * bytes);
   }
-  void note_returned(size_t bytes) { ebb_bytes_ = std::min(ebb_bytes_ + bytes, 2 * patience_); }
+  void note_returned(size_t bytes) {
+    ebb_bytes_ = std::min(ebb_bytes_ + bytes, 2 * patience_ + kGrace / 3);
+  }
   void note_reuse(uint16_t thinned_at) {
     const bool too_soon = static_cast<uint16_t>(clock() - thinned_at) < kSoon;
     patience_ = std::clamp(too_soon ? patience_ + 2 * MiB : patience_ - 1 * MiB, kLeastPatience,
@@ -28,6 +31,7 @@ class ThinningPolicy {
  private:
   static constexpr size_t kLeastPatience = 8 * MiB;
   static constexpr size_t kMostPatience = 64 * MiB;
+  static constexpr size_t kGrace = 48 * MiB;
   static constexpr uint16_t kSoon = 24;
 
   Relaxed<size_t> ebb_bytes_;

@@ -4,8 +4,6 @@
 
 namespace nz {
 
-constinit Relaxed<size_t> thread_count;
-
 namespace {
 
 using Mode = CachePolicy::Mode;

@@ -7,9 +7,6 @@
 
 namespace nz {
 
-// How many threads have a cache.
-NZ_HIDDEN extern constinit Relaxed<size_t> thread_count;
-
 // One thread's private LIFO for each class of one heap.
 //
 // Behind each LIFO stands one full chain in reserve. Blocks therefore come and go in whole chains,

@@ -96,17 +96,13 @@ void Shard::add_free(Range range, Residency residency, bool zeroed) {
 Pages Shard::claim(FreeSpan* span, Range range, Density density) {
   const FreeSpans::Claim claimed = spans_.claim(span, range);
   allowance_.note_allocation(range.bytes, claimed.clean_bytes, spans_.bytes(kDirty), used_);
-  if (claimed.clean_bytes != 0) {
-    const bool dense = wants_huge_pages(density, range.bytes);
-    const Range chunks =
-        inner({range.start, range.bytes + (dense ? warm_rest_of_chunk(range) : 0)}, kChunkSize);
-    if (dense && chunks.bytes != 0) {
-      huge_page_advice::advise(chunks);
-      withdraw_around(range, chunks);
-    } else {
-      huge_page_advice::withdraw(range);
-    }
-  }
+  const bool dense = wants_huge_pages(density, range.bytes);
+  const bool fresh = claimed.clean_bytes != 0;
+  const size_t rest = dense && fresh ? warm_rest_of_chunk(range) : 0;
+  const Range chunks = dense ? inner({range.start, range.bytes + rest}, kChunkSize) : Range{};
+  // Pages that are resident already are left for khugepaged to gather.
+  if (chunks.bytes != 0) huge_page_advice::advise(chunks);
+  if (fresh) withdraw_around(range, chunks);
   return {range.start, claimed.zeroed};
 }
 
@@ -210,13 +206,15 @@ bool Shard::make_free(Range range) {
   return end % kChunkSize == 0 && window::map_chunks_at(chunks) && add_mapped(chunks) != nullptr;
 }
 
-// Largest first, which takes the fewest calls and breaks the fewest huge pages.
+// Whole chunks first, which breaks no huge page; and from the smallest span that has one, since a
+// large span can serve any request.
 size_t Shard::release_down_to(size_t target) {
   size_t released = 0;
   // Bounded, since other threads may go on freeing while the lock is dropped.
   const size_t most = subtract_or_zero(spans_.bytes(kDirty), target);
   while (released < most && spans_.bytes(kDirty) > target) {
-    FreeSpan* span = spans_.largest(kDirty);
+    FreeSpan* span = spans_.find(kDirty, kChunkSize, kChunkSize);
+    if (span == nullptr) span = spans_.largest(kDirty);
     const Range chunks = inner(span->range, kChunkSize);
     Range range = span->range;
     if (chunks.bytes != 0 && target != 0 && spans_.prepare()) {

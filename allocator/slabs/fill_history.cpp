@@ -122,10 +122,12 @@ void observe(Range block, bool has_tripwire) {
   same.tripwires = has_tripwire ? (filled ? kSkipsAfterSparse : 0) : !filled;
 }
 
+// Beside the cost of a large block, a look at the last one is nothing.
+bool wants_evidence(size_t bytes) { return bytes >= MiB || magnitude_of(bytes).credit < bytes; }
+
 void observe_live(Range block, size_t next_bytes) {
   Magnitude& same = magnitude_of(block.bytes);
   Magnitude& next = magnitude_of(next_bytes);
-  if (block.bytes < MiB && next.credit >= next_bytes) return;
   if (count_down(same.live_to_skip)) return;
   if (!all_samples(block, shows_data)) {
     // It may yet be filled, so this is no reason to take credit away.

@@ -19,6 +19,8 @@ bool was_barely_touched(Range pages);
 bool set_tripwire(Range block);
 // For a block that began as fresh pages and is being freed.
 void observe(Range block, bool has_tripwire);
+// Whether to call observe_live before a block of this size is made.
+bool wants_evidence(size_t bytes);
 // For one that is still in use when `next_bytes` are asked for: a heap that only grows frees none.
 void observe_live(Range block, size_t next_bytes);
 

@@ -23,22 +23,28 @@ Chain Magazine::pop_shared(SizeClass size_class) {
   if (lists == nullptr) return {};
   if (shared_closed_) shared_closed_ = false;
   if (!asked_) asked_ = true;
-  return lists->pop(size_class);
+  const Chain chain = lists->pop(size_class);
+  shared_allowance_.note_taken(chain.count * class_size(size_class));
+  return chain;
 }
 
 bool Magazine::push_shared(SizeClass size_class, Chain chain, const Magazine& sender,
                            Returned& returned) {
   SharedLists* lists = shared_closed_ ? nullptr : shared_lists_or_new();
   if (lists == nullptr) return false;
-  const bool in_order = is_in_order(chain, class_size(size_class));
+  const size_t size = class_size(size_class);
+  const size_t bytes = chain.count * size;
+  const bool in_order = is_in_order(chain, size);
   const bool cheap = in_order || &sender != this;
   // Small scattered blocks are better sent home while they are still in the processor's cache: a
   // walk along a cold chain waits for each block in turn.
-  if (!cheap && class_size(size_class) <= KiB && lists->bytes() >= 2 * MiB) return false;
-  if (lists->push(size_class, chain, shared_allowance_.bytes(cheap))) return true;
-  shared_allowance_.note_overflow(cheap ? chain.count * class_size(size_class) : 0);
+  if (!cheap && size <= KiB && shared_allowance_.scattered_bytes() >= 2 * MiB) return false;
+  if (cheap || shared_allowance_.admit_scattered(bytes)) {
+    if (lists->push(size_class, chain, shared_allowance_.bytes())) return true;
+    shared_allowance_.note_overflow(bytes);
+    if (in_order || !cheap) return false;
+  }
   // Scattered blocks would keep a mass free from emptying any slab.
-  if (in_order) return false;
   shared_closed_ = true;
   drain_shared(returned);
   return false;
@@ -52,6 +58,7 @@ void Magazine::note_not_offered(SizeClass size_class, Chain chain) {
 void Magazine::drain_shared(Returned& returned) {
   SharedLists* lists = shared_.load(std::memory_order_acquire);
   if (lists == nullptr) return;
+  shared_allowance_.note_taken(SIZE_MAX);
   for (SizeClass size_class = 1; size_class < kSlabClassCount && !lists->empty(); ++size_class) {
     for (Chain chain; !(chain = lists->pop(size_class)).empty();) {
       send_home(size_class, chain, returned);
@@ -239,7 +246,7 @@ void Magazine::release_trapped(bool all) {
 }
 
 Run* Magazine::create_run(const RunRequest& request) {
-  if (unseen_run_ != nullptr) {
+  if (unseen_run_ != nullptr && fill_history::wants_evidence(request.size)) {
     Guard guard(lock);
     if (const Run* run = unseen_run_) fill_history::observe_live(run->pages, request.size);
     unseen_run_ = nullptr;

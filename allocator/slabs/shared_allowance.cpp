@@ -10,17 +10,24 @@ namespace {
 constexpr size_t kMostLearned = 56 * MiB;
 constinit std::atomic<size_t> learned_by_all{0};
 
-}  // namespace
-
-size_t SharedAllowance::bytes(bool for_cheap_chain) const {
-  if (options.space_efficient) return 128 * KiB;
-  const size_t learned = learned_.load(std::memory_order_relaxed);
-  const size_t base = std::max(16 * MiB / Heap::magazine_count(), 1 * MiB);
-  return for_cheap_chain ? base + learned : base;
+size_t base() {
+  return options.space_efficient ? 128 * KiB : std::max(16 * MiB / Heap::magazine_count(), 1 * MiB);
 }
 
-void SharedAllowance::note_overflow(size_t cheap_bytes) {
-  refused_ = std::min(refused_ + cheap_bytes, kMostLearned);
+}  // namespace
+
+size_t SharedAllowance::bytes() const {
+  return base() + (options.space_efficient ? 0 : learned_.load(std::memory_order_relaxed));
+}
+
+bool SharedAllowance::admit_scattered(size_t bytes) {
+  if (scattered_ + bytes > base()) return false;
+  scattered_ += bytes;
+  return true;
+}
+
+void SharedAllowance::note_overflow(size_t bytes) {
+  refused_ = std::min(refused_ + bytes, kMostLearned);
 }
 
 void SharedAllowance::note_miss(size_t missed) {

@@ -42,6 +42,7 @@ void take_census(Zone& zone, Census& census) {
         (run.is_free ? free : census.live)[run.size_class] += 1;
         usage.held += run.pages.bytes;
         if (!run.is_free) census.run_bytes[run.size_class] += run.size;
+        if (run.is_free && run.size_class == kNoClass) usage.cached += run.pages.bytes;
         if (run.source == Run::Source::kPageHeap) return;
         usage.mappings += 1;
         usage.mapped += run.pages.bytes;

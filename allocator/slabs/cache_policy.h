@@ -38,19 +38,31 @@ class CachePolicy {
   size_t budget(size_t threads) const {
     if (options.space_efficient) return 128 * KiB;
     threads = std::max<size_t>(threads, 1);
-    const size_t earned =
-        32 * KiB + (2 * MiB + 16 * MiB / threads) / threads + 64 * events_ + exchanged_bytes_ / 16;
-    return std::min(earned, std::clamp(64 * MiB / threads, 2 * MiB, 16 * MiB));
+    const size_t head_start = 32 * KiB + (2 * MiB + kMostBudget / threads) / threads;
+    const size_t share = std::max(64 * MiB / threads, kLeastShare) + borrowed_;
+    return std::min({head_start + earned(), share, kMostBudget});
   }
   // Larger, since the runs that are cached are those that the program barely touches.
   size_t run_budget(size_t threads) const {
-    return std::min(3 * budget(threads),
-                    std::max(48 * MiB / std::max<size_t>(threads, 1), 1 * MiB));
+    const size_t share = std::max(48 * MiB / std::max<size_t>(threads, 1), 1 * MiB);
+    return std::min(3 * budget(threads), share + 3 * borrowed_);
+  }
+
+  // The budget was too small. The first few threads that earn more than their share may borrow it,
+  // for good, so that idle threads do not hold back busy ones.
+  void note_denial() {
+    if (kLeastShare + borrowed_ >= std::min(earned(), kMostBudget)) return;
+    size_t lent = lent_to_all_.load(std::memory_order_relaxed);
+    if (lent < kMostLent &&
+        lent_to_all_.compare_exchange_weak(lent, lent + MiB, std::memory_order_relaxed)) {
+      borrowed_ += MiB;
+    }
   }
 
   void note_event() { ++events_; }
   // Blocks that overflowed were wanted again, the surest sign that a longer list would pay.
   void note_reuse() { events_ += 16; }
+  void note_trip_to_page_heap() { events_ += 4; }
 
   // Blocks were wanted, by this thread or by one that it feeds.
   void note_demand(size_t bytes) {
@@ -75,8 +87,16 @@ class CachePolicy {
   }
 
  private:
+  static constexpr size_t kLeastShare = 2 * MiB;
+  static constexpr size_t kMostBudget = 16 * MiB;
+  static constexpr size_t kMostLent = 32 * MiB;
   static constexpr size_t kShedding = 2 * MiB;
   static constexpr size_t kDraining = 1 * MiB;
+
+  // Slowly at first: a thread that touches many sizes once has a few thousand events.
+  size_t earned() const {
+    return 64 * events_ + 448 * subtract_or_zero(events_, 8192) + exchanged_bytes_ / 16;
+  }
 
   void update_mode() {
     if (pinned_bytes_ > (mode_ == Mode::kDraining ? 0 : kDraining)) {
@@ -87,7 +107,10 @@ class CachePolicy {
     }
   }
 
+  NZ_HIDDEN static constinit inline std::atomic<size_t> lent_to_all_{0};
+
   size_t events_ = 0;
+  size_t borrowed_ = 0;
   size_t exchanged_bytes_ = 0;
   size_t shed_bytes_ = 0;
   size_t pinned_bytes_ = 0;

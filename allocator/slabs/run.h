@@ -50,6 +50,9 @@ struct Run {
   NZ_INLINE bool is_worth_caching() const {
     return size_class != kNoClass && !began_fresh && !fill_history::is_usually_filled(size);
   }
+  NZ_INLINE bool is_reusable() const {
+    return source == Source::kPageHeap && !began_fresh && purge == Purge::kForbidden;
+  }
   // Makes the first `bytes` zero.
   void clear(size_t bytes);
 

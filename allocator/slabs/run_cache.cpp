@@ -2,10 +2,12 @@
 
 namespace nz {
 
-void RunCache::note_miss(size_t bytes, size_t budget) {
+bool RunCache::note_miss(size_t bytes, size_t budget) {
   const size_t regretted = std::min(bytes, turned_away_);
   turned_away_ -= regretted;
-  if (regretted != 0) limit_ = std::min(limit_ + 2 * bytes, budget);
+  if (regretted == 0) return true;
+  limit_ = std::min(limit_ + 2 * bytes, budget);
+  return limit_ < budget;
 }
 
 // The largest go first, since each frees the most room for one trip to the page heap.
@@ -22,7 +24,17 @@ void RunCache::push_and_evict(Run* run, size_t budget, Returned& returned) {
   }
 }
 
+void RunCache::turn_away(Run* run, size_t largest_spare, Returned& returned) {
+  spare_bytes_ = run->pages.bytes <= largest_spare ? run->pages.bytes : 0;
+  run->magazine->destroy_run(run, returned);
+}
+
+void RunCache::drop_spare(Returned& returned) {
+  if (Run* run = std::exchange(spare_, nullptr)) run->magazine->destroy_run(run, returned);
+}
+
 void RunCache::flush(Returned& returned) {
+  drop_spare(returned);
   limit_ /= 2;
   for (SizeClass size_class = kSlabClassCount; bytes_ != 0; ++size_class) {
     while (Run* run = try_pop(size_class)) run->magazine->destroy_run(run, returned);

@@ -156,15 +156,37 @@ void ThreadCache::send_home(SizeClass size_class, Returned& returned) {
   }
 }
 
-void ThreadCache::note_run_miss(SizeClass size_class) {
-  policy_.note_event();
-  runs_.note_miss(class_size(size_class), policy_.run_budget(thread_count));
+Run* ThreadCache::pop_run(const RunRequest& request) {
+  const SizeClass size_class = request.size_class;
+  Run* run = size_class != kNoClass ? runs_.try_pop(size_class, request.alignment) : nullptr;
+  if (run == nullptr && !request.growing)
+    run = runs_.try_pop_spare(request.size, request.alignment);
+  if (run != nullptr) return run;
+  policy_.note_trip_to_page_heap();
+  // Its pages may be just what the new run needs.
+  Returned ignored;
+  runs_.drop_spare(ignored);
+  if (size_class != kNoClass &&
+      !runs_.note_miss(class_size(size_class), policy_.run_budget(thread_count))) {
+    note_denial();
+  }
+  return nullptr;
 }
 
-void ThreadCache::push_run_and_evict(Run* run) {
+void ThreadCache::push_run(Run* run) {
+  if (runs_.try_push(run)) return;
   Returned returned;
-  runs_.push_and_evict(run, policy_.run_budget(thread_count), returned);
+  if (run->is_worth_caching()) {
+    runs_.push_and_evict(run, policy_.run_budget(thread_count), returned);
+  } else {
+    runs_.turn_away(run, policy_.budget(thread_count) / 2, returned);
+  }
   if (returned.released_memory) note_return(returned);
+}
+
+// A created zone's caches come and go, and would take their loans with them.
+void ThreadCache::note_denial() {
+  if (magazine_->heap()->is_default()) policy_.note_denial();
 }
 
 // A shrinking heap, or a turn to mostly freeing, is the moment to stop pinning slabs.
@@ -220,6 +242,7 @@ void ThreadCache::raise_limit(SizeClass size_class, size_t most) {
   const size_t first_bytes = limit_bytes_ + 2 * MiB < budget ? kPageSize : 1 * KiB;
   const size_t wanted = std::min(std::max({2 * limit, first_bytes / size, size_t{1}}), most);
   if (limit_bytes_ + 2 * (wanted - limit) * size > budget) {
+    note_denial();
     return reclaim_budget();
   }
   set_limit(size_class, wanted);

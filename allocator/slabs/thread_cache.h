@@ -64,18 +64,10 @@ class ThreadCache {
   size_t try_push_many(const Slab& slab, void* const* blocks, size_t count);
 
   RunCache& runs() { return runs_; }
-  // For run classes. Null means that the caller has to create one.
-  NZ_INLINE Run* pop_run(SizeClass size_class) {
-    Run* run = runs_.try_pop(size_class);
-    if (run == nullptr) note_run_miss(size_class);
-    return run;
-  }
-  NZ_INLINE void push_run(Run* run) {
-    if (!runs_.try_push(run)) push_run_and_evict(run);
-  }
-
-  // Tells it of a run that this thread has sent home.
-  void note_return(const Returned& returned);
+  // Null means that the caller has to create one.
+  Run* pop_run(const RunRequest& request);
+  // Keeps the run or destroys it.
+  void push_run(Run* run);
   enum class Destination : uint8_t { kSlabs, kSharedLists };
   void flush(Destination destination = Destination::kSlabs);
 
@@ -100,8 +92,8 @@ class ThreadCache {
   void lower_limit(SizeClass size_class, size_t limit, Returned& returned);
   void set_limit(SizeClass size_class, size_t limit);
   void reclaim_budget();
-  void note_run_miss(SizeClass size_class);
-  void push_run_and_evict(Run* run);
+  void note_denial();
+  void note_return(const Returned& returned);
 
   // An array for each field, so that the hit paths index them with no arithmetic.
   void* heads_[kSlabClassCount];

@@ -144,7 +144,10 @@ void* calloc_miss(size_t count, size_t size) {
 }
 
 void* memalign_miss(size_t alignment, size_t size) {
-  return malloc_zone_memalign(&default_zone, alignment, size);
+  void* block = size > kLargestSlabBlock && is_open() && threads::has_cache()
+                    ? helper_try_cached_run(size, alignment)
+                    : nullptr;
+  return block ? block : malloc_zone_memalign(&default_zone, alignment, size);
 }
 
 void free_miss(void* pointer) {

@@ -13,14 +13,15 @@ void* take_block(Zone& zone, SizeClass size_class, const Request& request) {
 }
 
 Run* take_run(Zone& zone, SizeClass size_class, const Request& request) {
-  ThreadCache* cache = size_class != kNoClass ? threads::cache_for(zone) : nullptr;
-  if (Run* run = cache ? cache->pop_run(size_class) : nullptr) return run;
-  return helper_create_run(zone,
-                           {.size = size_class != kNoClass ? class_size(size_class) : request.size,
-                            .alignment = request.alignment,
-                            .size_class = size_class,
-                            .growing = request.growing,
-                            .zeroed = request.zeroed});
+  const RunRequest wanted{
+      .size = size_class != kNoClass ? class_size(size_class) : std::max<size_t>(request.size, 1),
+      .alignment = request.alignment,
+      .size_class = size_class,
+      .growing = request.growing,
+      .zeroed = request.zeroed};
+  ThreadCache* cache = threads::cache_for(zone);
+  Run* run = cache ? cache->pop_run(wanted) : nullptr;
+  return run ? run : helper_create_run(zone, wanted);
 }
 
 }  // namespace
@@ -31,9 +32,10 @@ SizeClass helper_class_for(const Zone& zone, const Request& request) {
   if (zone.purgeable) return kNoClass;
   const size_t size = align_up(std::max<size_t>(request.size, 1), request.alignment);
   if (size <= kLargestSlabBlock) return helper_class(size);
-  const bool cached = size <= kLargestCachedRun && request.alignment <= kPageSize;
-  return cached && !request.growing && !fill_history::is_usually_filled(size) ? helper_class(size)
-                                                                              : kNoClass;
+  const bool cached = request.size > kLargestSlabBlock && request.size <= kLargestCachedRun;
+  return cached && !request.growing && !fill_history::is_usually_filled(request.size)
+             ? helper_class(request.size)
+             : kNoClass;
 }
 
 Run* helper_create_run(Zone& zone, const RunRequest& request) {
@@ -47,12 +49,10 @@ void* helper_malloc(Zone& zone, const Request& request) {
   if (size_class != kNoClass && !is_run_class(size_class)) {
     return take_block(zone, size_class, request);
   }
-  Request not_empty = request;
-  not_empty.size = std::max<size_t>(request.size, 1);
-  Run* run = take_run(zone, size_class, not_empty);
+  Run* run = take_run(zone, size_class, request);
   if (run == nullptr) return nullptr;
   if (request.zeroed) run->clear(request.size);
-  void* block = run->hand_out(not_empty.size);
+  void* block = run->hand_out(std::max<size_t>(request.size, 1));
   if (!request.zeroed) run->watch_for_clearing();
   return block;
 }
@@ -73,11 +73,9 @@ void* helper_scavenge(Zone& zone, const Request& request) {
 void helper_free_run(Zone& zone, Run* run) {
   run->is_free = true;
   run->observe_fill();
-  ThreadCache* cache = threads::cache_for(zone);
-  if (run->is_worth_caching() && cache != nullptr) return cache->push_run(run);
-  Returned returned;
-  run->magazine->destroy_run(run, returned);
-  if (returned.released_memory && cache != nullptr) cache->note_return(returned);
+  if (ThreadCache* cache = threads::cache_for(zone)) return cache->push_run(run);
+  Returned ignored;
+  run->magazine->destroy_run(run, ignored);
 }
 
 bool helper_resize_run(Run* run, size_t size) {

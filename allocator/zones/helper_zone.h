@@ -9,16 +9,16 @@ namespace nz {
 SizeClass helper_class_for(const Zone& zone, const Request& request);
 
 // The built-in zone's short ways for runs that the thread's cache holds, or has room for.
-NZ_INLINE void* helper_try_cached_run(size_t size) {
-  if (size > kLargestCachedRun) return nullptr;
-  Run* run = threads::default_cache->runs().try_pop(helper_class(size));
+NZ_INLINE void* helper_try_cached_run(size_t size, size_t alignment = 1) {
+  RunCache& runs = threads::default_cache->runs();
+  Run* run = size <= kLargestCachedRun ? runs.try_pop(helper_class(size), alignment) : nullptr;
+  if (run == nullptr) run = runs.try_pop_spare(size, alignment);
   return run ? run->hand_out(size) : nullptr;
 }
 NZ_INLINE bool helper_try_cache_run(void* pointer) {
   Run* run = page_map::run_at(address_of(pointer));
   return run && run->block() == pointer && !run->is_free &&
-         run->magazine->heap() == &builtin_zone && run->is_worth_caching() &&
-         threads::default_cache->runs().try_push(run);
+         run->magazine->heap() == &builtin_zone && threads::default_cache->runs().try_push(run);
 }
 
 // Null when memory has run out.

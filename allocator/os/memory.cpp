@@ -92,6 +92,10 @@ bool forbid_access(Range range) {
   return system_call(SYS_mprotect, range.start, range.bytes, PROT_NONE) == 0;
 }
 
+bool allow_access(Range range) {
+  return system_call(SYS_mprotect, range.start, range.bytes, PROT_READ | PROT_WRITE) == 0;
+}
+
 // A requeue of no waiters only compares the word, and seccomp lists that admit malloc admit futex.
 Word peek(uintptr_t address) {
   const uintptr_t word = address & ~uintptr_t{3};

@@ -20,6 +20,18 @@ constexpr size_t kSmallestToSample = 256 * KiB;
 // Left in the page map where a mapping began. It starts nowhere, so no lookup takes it for a block.
 constinit Run tombstone;
 
+bool return_to_heap(Range pages, size_t block_size) {
+  // glibc would unmap them, so the program need not have undone what it did with mprotect.
+  if (block_size >= kSmallestHugeBlock) os::allow_access(pages);
+  return page_heap::free(pages);
+}
+
+// Such a block gains from pages that are resident already, which only the page heap keeps.
+bool is_refilled_buffer(const RunRequest& request) {
+  return fill_history::is_usually_filled(request.size) && !request.zeroed && !request.growing &&
+         request.alignment < kPageSize;
+}
+
 }  // namespace
 
 Run* Run::create(Magazine& magazine, const RunRequest& request) {
@@ -40,9 +52,9 @@ Run* Run::create(Magazine& magazine, const RunRequest& request) {
 bool Run::acquire_pages(const RunRequest& request) {
   pages.bytes = align_up(size, os::page_size());
   const Density density = fill_history::predict(pages.bytes);
-  const bool wants_mapping =
-      request.guarded || (size + std::max(request.alignment, kPageSize) >= kSmallestHugeBlock &&
-                          huge_blocks_are_mapped);
+  const bool huge =
+      size + std::max(request.alignment, kPageSize) >= kSmallestHugeBlock && huge_blocks_are_mapped;
+  const bool wants_mapping = request.guarded || (huge && !is_refilled_buffer(request));
   // At an address-space limit the page heap may have room where the kernel has none.
   if (!wants_mapping || !map_pages(request, density == Density::kDense)) {
     const page_heap::Pages taken = page_heap::allocate(
@@ -102,7 +114,7 @@ bool Run::destroy() {
 bool Run::release_pages() {
   if (source == Source::kPageHeap) {
     page_map::set_run(pages.start, nullptr);
-    return page_heap::free(pages);
+    return return_to_heap(pages, size);
   }
   page_map::set_run(pages.start, &tombstone);
   const size_t guard = source == Source::kGuardedMapping ? os::page_size() : 0;
@@ -121,7 +133,7 @@ bool Run::resize(size_t new_size) {
   if (source == Source::kMapping) {
     if (new_size < kLargestCachedRun || !remap(bytes)) return false;
   } else if (bytes < pages.bytes) {
-    page_heap::free({pages.start + bytes, pages.bytes - bytes});
+    return_to_heap({pages.start + bytes, pages.bytes - bytes}, size);
   } else if (bytes > pages.bytes) {
     if (!extend(bytes)) return false;
   }
@@ -146,7 +158,7 @@ bool Run::extend(size_t bytes) {
   source = Source::kMapping;
   if (filled && !options.space_efficient) os::advise_huge_pages({pages.start, bytes}, true);
   page_map::set_run(old_pages.start, nullptr);
-  page_heap::free(old_pages);
+  return_to_heap(old_pages, size);
   return true;
 }
 

@@ -8,8 +8,8 @@ namespace nz {
 
 class Magazine;
 
-// From this size a block is a mapping of its own, which mremap can resize, unless the program has
-// forbidden that through mallopt.
+// From this size a block is a mapping of its own, which mremap can resize, unless the program fills
+// such blocks or has forbidden that through mallopt.
 constexpr size_t kSmallestHugeBlock = 32 * MiB + 8 * KiB;
 NZ_HIDDEN inline constinit Relaxed<bool> huge_blocks_are_mapped = true;
 

@@ -91,6 +91,8 @@ void add_call_workloads() {
   add("speed/pairs/64", 400, [](State& s) { pairs(s, {64, 64}); });
   add("speed/pairs/8-256", 400, [](State& s) { pairs(s, kTiny); });
 
+  add("speed/pairs/2M", 40, [](State& s) { pairs(s, {2 * kMiB, 2 * kMiB}); });
+
   add("speed/bursts/8-256", 100, [](State& s) { bursts(s, 5000, kTiny, Order::kNewestFirst); });
   add("speed/bursts/8-256-long", 3,
       [](State& s) { bursts(s, 200000, kTiny, Order::kOldestFirst); });
@@ -119,6 +121,7 @@ void add_call_workloads() {
   add("speed/buffers/2M-32M", 2, [](State& s) {
     churn<take_filled>(s, 2, 8, {2 * kMiB, 32 * kMiB});
   });
+  add("speed/buffers/32M-128M", 1, [](State& s) { churn<take_filled>(s, 2, 4, {32 * kMiB, 128 * kMiB}); });
   add("speed/buffers/cleared", 1, [](State& s) { churn<take_and_clear>(s, 12, 48, {kMiB, 16 * kMiB}); });
 }
 

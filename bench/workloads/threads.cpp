@@ -106,6 +106,16 @@ void crowd(State& state, size_t threads, size_t steps_each, Band band, bool migr
   std::for_each(sets.begin(), sets.end(), free_all);
 }
 
+// One thread works while a pool of others waits.
+void among_idle_threads(State& state, Band band) {
+  Team idle(200, [](size_t /*member*/) { std::free(take(64)); });
+  idle.run_pass();
+  const Churn churn(512, 16384, band);
+  auto blocks = churn.populate();
+  measure(state, churn.steps(), [&] { churn.run(blocks); });
+  free_all(blocks);
+}
+
 // A thread on each core builds a few MiB and drops them, as for one large request after another.
 void swings(State& state, size_t count, Band band) {
   constexpr size_t kSwings = 4;
@@ -131,6 +141,7 @@ void add_thread_workloads() {
   add("speed/short-threads/8-4K", 6, short_threads);
   add("speed/crowd/private", 3, [=](State& s) { crowd(s, many, 8192, {8, kKiB}, false); });
   add("speed/crowd/migrating", 3, [=](State& s) { crowd(s, many, 8192, {8, kKiB}, true); });
+  add("speed/crowd/mostly-idle", 12, [](State& s) { among_idle_threads(s, {kKiB, 128 * kKiB}); });
   add("speed/swings/8-32K", 6, [](State& s) { swings(s, 4000, {8, 32 * kKiB}); });
   add("speed/swings/1M-4M", 100, [](State& s) { swings(s, 8, {kMiB, 4 * kMiB}); });
   for (size_t threads = 1; threads <= 256; threads *= 2) {

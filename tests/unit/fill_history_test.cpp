@@ -1,3 +1,5 @@
+#include <sys/syscall.h>
+
 #include <cstring>
 
 #include "harness/isolation.h"
@@ -48,6 +50,15 @@ ISOLATED_CASE("blocks that the program clears count as filled, unlike untouched 
   });
   for (int round = 0; round < 80; ++round) free_and_release(default_malloc(kSize));
   REQUIRE(fake_kernel::huge_advised_bytes() == 0);
+}
+
+ISOLATED_CASE("a huge buffer that is filled again and again stops being mapped each time",
+              "[zones]") {
+  const auto use_buffer = [] { default_free(take_filled(40 * MiB, 'x')); };
+  for (int round = 0; round < 5; ++round) use_buffer();
+  const size_t calls = fake_kernel::calls(SYS_mmap) + fake_kernel::calls(SYS_madvise);
+  use_buffer();
+  REQUIRE(fake_kernel::calls(SYS_mmap) + fake_kernel::calls(SYS_madvise) == calls);
 }
 
 ISOLATED_CASE("calloc's blocks and huge ones never get a tripwire", "[zones]") {

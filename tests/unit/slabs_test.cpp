@@ -262,6 +262,21 @@ ISOLATED_CASE("a thread's cache is a bounded LIFO", "[slabs]") {
   REQUIRE(page_heap::statistics().used == 0);
 }
 
+ISOLATED_CASE("among idle threads, only the first few busy ones get a large budget", "[slabs]") {
+  const auto budget_after = [](size_t misses) {
+    CachePolicy policy;
+    for (size_t miss = 0; miss < misses; ++miss) {
+      policy.note_event();
+      policy.note_denial();
+    }
+    return policy.budget(1000);
+  };
+  REQUIRE(budget_after(100) < 64 * KiB);
+  size_t total = 0;
+  for (int thread = 0; thread < 10; ++thread) total += budget_after(50000);
+  REQUIRE(total == 10 * (2 * MiB) + 32 * MiB);
+}
+
 TEST_CASE("shared lists keep classes apart, and refuse what they cannot hold", "[slabs]") {
   const auto lists = std::make_unique<SharedLists>();
   char first = 0;

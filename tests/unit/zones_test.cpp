@@ -138,6 +138,25 @@ ISOLATED_CASE("misuse is stopped inside the window and outside it", "[zones]") {
   misuse_each_kind(false);
 }
 
+ISOLATED_CASE("a loop's buffer stays with the thread until another run is needed", "[zones]") {
+  for (int round = 0; round < 4; ++round) default_free(default_malloc(2 * MiB));
+  REQUIRE(page_heap::statistics().used == 2 * MiB);
+  void* buffer = default_malloc(2 * MiB);
+  default_free(buffer);
+  REQUIRE(last_words([&] { default_free(buffer); }).starts_with("nanozone: double free"));
+  REQUIRE(default_malloc(3 * MiB / 2) == buffer);
+  REQUIRE(page_heap::statistics().used == 3 * MiB / 2);
+}
+
+ISOLATED_CASE("a cached run goes only to a request that it is aligned for", "[zones]") {
+  for (size_t round = 0; round < 200; ++round) {
+    const size_t alignment = kPageSize << round * 7 % 10;
+    void* block = default_memalign(alignment, round % 3 == 0 ? 2 * MiB : 100 * KiB);
+    REQUIRE(address_of(block) % alignment == 0);
+    default_free(block);
+  }
+}
+
 ISOLATED_CASE("calloc leaves fresh and released pages untouched", "[zones]") {
   // Resident means nonzero to the fake, so a byte that calloc does not know of shows a clearing.
   constexpr size_t kSize = 4 * MiB;

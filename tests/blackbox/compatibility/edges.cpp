@@ -251,6 +251,18 @@ void free_of_a_partly_protected_block() {
   }
 }
 
+// The same for a buffer that is filled again and again, whose pages an allocator would rather keep.
+void free_of_a_partly_protected_buffer() {
+  constexpr size_t kSize = 40 * kMiB;
+  const auto page = static_cast<size_t>(getpagesize());
+  for (int round = 0; round < 6; ++round) {
+    auto* block = static_cast<char*>(malloc(kSize));
+    fill(block, kSize, 1);
+    CHECK(mprotect(block + page - reinterpret_cast<uintptr_t>(block) % page, page, PROT_NONE) == 0);
+    free(block);
+  }
+}
+
 const Cases kCases("edges",
                    {
                        {"every-size-is-aligned", every_size_is_aligned},
@@ -270,7 +282,8 @@ const Cases kCases("edges",
                        {"usable-bytes-survive-realloc", usable_bytes_survive_realloc},
                        {"usable-bytes-do-not-overlap", usable_bytes_do_not_overlap},
                        {"free-of-a-partly-protected-block", free_of_a_partly_protected_block},
-                       {"realloc-of-a-partly-advised-block", realloc_of_a_partly_advised_block},
+                       {"free-of-a-partly-protected-buffer", free_of_a_partly_protected_buffer},
+{"realloc-of-a-partly-advised-block", realloc_of_a_partly_advised_block},
                    });
 
 }  // namespace

@@ -137,10 +137,10 @@ long advise(Range range, uintptr_t advice) {
   return 0;
 }
 
-long forbid(Range range, uintptr_t protection) {
-  VERIFY(protection == PROT_NONE);
-  state.forbidden.add(range);
-  return mprotect(pointer_to(range.start), range.bytes, PROT_NONE);
+long protect(Range range, int protection) {
+  VERIFY(protection == PROT_NONE || protection == (PROT_READ | PROT_WRITE));
+  protection == PROT_NONE ? state.forbidden.add(range) : state.forbidden.remove(range);
+  return mprotect(pointer_to(range.start), range.bytes, protection);
 }
 
 long report_residency(Range range, unsigned char* flags) {
@@ -172,7 +172,7 @@ long simulate(long number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d) {
     case SYS_madvise:
       return advise(own_pages(a, b), c);
     case SYS_mprotect:
-      return forbid(own_pages(a, b), c);
+      return protect(own_pages(a, b), static_cast<int>(c));
     case SYS_mincore:
       return report_residency({a, b}, pointer_to<unsigned char>(c));
     case SYS_getrandom:

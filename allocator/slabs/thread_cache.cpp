@@ -239,7 +239,9 @@ void ThreadCache::raise_limit(SizeClass size_class, size_t most) {
   if (limit >= most) return;
   const size_t size = class_size(size_class);
   const size_t budget = policy_.budget(thread_count);
-  const size_t first_bytes = limit_bytes_ + 2 * MiB < budget ? kPageSize : 1 * KiB;
+  // Every process pays for the default heap's first pages; a zone is made to be filled.
+  const size_t generous = magazine_->heap()->is_default() ? kPageSize : 2 * kPageSize;
+  const size_t first_bytes = limit_bytes_ + 2 * MiB < budget ? generous : 1 * KiB;
   const size_t wanted = std::min(std::max({2 * limit, first_bytes / size, size_t{1}}), most);
   if (limit_bytes_ + 2 * (wanted - limit) * size > budget) {
     note_denial();

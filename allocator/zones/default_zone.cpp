@@ -36,10 +36,13 @@ NZ_INLINE void* try_malloc_unwatched(size_t size) {
 
 NZ_INLINE bool is_open() { return class_for_quanta[0] != kNoClass && logger_address() == 0; }
 
-// The commonest misses: the LIFO is empty, or the block is a run.
+// The commonest misses: the block is a run, or the LIFO is empty.
+NZ_INLINE void* try_cached_run(size_t size, size_t alignment = 1) {
+  return is_open() ? helper_try_cached_run(size, alignment) : nullptr;
+}
+
 NZ_INLINE void* try_refill(size_t size) {
-  if (!is_open() || !threads::has_cache()) return nullptr;
-  if (size > kLargestSlabBlock) return helper_try_cached_run(size);
+  if (size > kLargestSlabBlock || !is_open() || !threads::has_cache()) return nullptr;
   const SizeClass size_class = class_for_quanta[quanta_of(size)];
   return size_class != kNoClass ? threads::default_cache->refill_and_pop(size_class) : nullptr;
 }
@@ -132,21 +135,19 @@ void set_hit_paths(HitPaths state) {
 }
 
 void* malloc_miss(size_t size) {
-  void* block = try_malloc_unwatched(size);
+  void* block = size > kLargestSlabBlock ? try_cached_run(size) : try_malloc_unwatched(size);
   return block ? block : malloc_with_refill(size);
 }
 
 void* calloc_miss(size_t count, size_t size) {
   const size_t bytes = saturating_product(count, size);
   void* block = try_malloc_unwatched(bytes);
-  if (block == nullptr && bytes <= kLargestSlabBlock) block = try_refill(bytes);
+  if (block == nullptr) block = try_refill(bytes);
   return block ? clear_block(block, bytes) : zone_api::calloc(&default_zone, count, size);
 }
 
 void* memalign_miss(size_t alignment, size_t size) {
-  void* block = size > kLargestSlabBlock && is_open() && threads::has_cache()
-                    ? helper_try_cached_run(size, alignment)
-                    : nullptr;
+  void* block = size > kLargestSlabBlock ? try_cached_run(size, alignment) : nullptr;
   return block ? block : malloc_zone_memalign(&default_zone, alignment, size);
 }
 
@@ -155,8 +156,8 @@ void free_miss(void* pointer) {
   if (SizeClass size_class = kNoClass; is_plain_block(pointer, size_class)) {
     return threads::default_cache->make_room_and_push(size_class, pointer);
   }
+  if (address_of(pointer) % kPageSize == 0 && is_open() && helper_try_cache_run(pointer)) return;
   if ((logger_address() | registry::custom_zone_count) == 0 && try_free_in_zone(pointer)) return;
-  if (is_open() && helper_try_cache_run(pointer)) return;
   free_by_owner(pointer, Call::kFree);
 }
 

@@ -1,5 +1,5 @@
 project('nanozone', 'c', 'cpp',
-  version: '0.1.0',
+  version: '0.1.1',
   license: 'MIT',
   meson_version: '>=0.61',
   default_options: ['cpp_std=c++20', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=2'])

@@ -10,7 +10,7 @@ needs jq xmllint
 exits 0 "$nanozone" run -- "$workloads" '--benchmark_filter=^(speed|zones|start)/|/(1B|4K|2M|4)/'
 
 # Two cases of one kind and one of another: the kinds weigh the same.
-exits 0 "$bench" --quick --only glibc,nanozone --filter pairs,trees/binary --json out.json --svg out.svg
+exits 0 "$bench" --quick --only glibc,nanozone --filter pairs/64,pairs/8-256,trees/binary --json out.json --svg out.svg
 mean=$(awk '/^mean of the kinds/ { print $6 }' <<<"$output")
 # shellcheck disable=SC2016 # the variable is jq's
 exits 0 jq -e --argjson printed "$mean" '[.jobs[].results[1].wall_seconds.ratio.median] |

@@ -25,7 +25,11 @@ void RunCache::push_and_evict(Run* run, size_t budget, Returned& returned) {
 }
 
 void RunCache::turn_away(Run* run, size_t largest_spare, Returned& returned) {
-  spare_bytes_ = run->pages.bytes <= largest_spare ? run->pages.bytes : 0;
+  // A thread that has taken a few such blocks and parked must not keep one.
+  constexpr uint32_t kRepeatsForSpare = 8;
+  const size_t bytes = run->pages.bytes;
+  repeats_ = std::exchange(last_bytes_, bytes) == bytes ? repeats_ + 1 : 0;
+  spare_bytes_ = repeats_ >= kRepeatsForSpare && bytes <= largest_spare ? bytes : 0;
   run->magazine->destroy_run(run, returned);
 }
 

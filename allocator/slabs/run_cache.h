@@ -9,8 +9,8 @@ namespace nz {
 // One thread's free runs, a LIFO for each class, under one limit on their bytes. The limit grows
 // when a run is wanted soon after one was turned away, and shrinks with each one turned away.
 //
-// Of the runs that are not worth caching so, it keeps one spare if it is as large as the last: a
-// buffer that a loop takes and frees.
+// Of the runs that are not worth caching so, it keeps one spare if it is as large as the last few:
+// a buffer that a loop takes and frees.
 class RunCache {
  public:
   NZ_INLINE Run* try_pop(SizeClass size_class, size_t alignment = 1) {
@@ -38,7 +38,7 @@ class RunCache {
   // False if the budget kept the limit from growing.
   bool note_miss(size_t bytes, size_t budget);
   void push_and_evict(Run* run, size_t budget, Returned& returned);
-  // Destroys a run that is not worth caching. The next like it may be the spare.
+  // Destroys a run that is not worth caching. After a few alike, the next is the spare.
   void turn_away(Run* run, size_t largest_spare, Returned& returned);
   void drop_spare(Returned& returned);
   void flush(Returned& returned);
@@ -67,6 +67,8 @@ class RunCache {
   size_t turned_away_ = 0;
   Run* spare_ = nullptr;
   size_t spare_bytes_ = 0;
+  size_t last_bytes_ = 0;
+  size_t repeats_ = 0;
 };
 
 }  // namespace nz

@@ -139,7 +139,7 @@ ISOLATED_CASE("misuse is stopped inside the window and outside it", "[zones]") {
 }
 
 ISOLATED_CASE("a loop's buffer stays with the thread until another run is needed", "[zones]") {
-  for (int round = 0; round < 4; ++round) default_free(default_malloc(2 * MiB));
+  for (int round = 0; round < 12; ++round) default_free(default_malloc(2 * MiB));
   REQUIRE(page_heap::statistics().used == 2 * MiB);
   void* buffer = default_malloc(2 * MiB);
   default_free(buffer);

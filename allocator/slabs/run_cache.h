@@ -23,8 +23,8 @@ class RunCache {
   }
 
   NZ_INLINE Run* try_pop_spare(size_t size, size_t alignment = 1) {
-    const bool fits = spare_ != nullptr && spare_->pages.bytes - size <= size / 8 &&
-                      is_aligned(*spare_, alignment);
+    const bool fits = spare_ != nullptr && size <= spare_->pages.bytes &&
+                      spare_->pages.bytes - size <= size / 8 && is_aligned(*spare_, alignment);
     return fits ? std::exchange(spare_, nullptr) : nullptr;
   }
 

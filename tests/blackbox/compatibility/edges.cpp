@@ -87,6 +87,15 @@ void impossible_sizes_are_refused() {
   exercise_heap();
 }
 
+// A negative length, while the allocator has a freed buffer at hand.
+void impossible_sizes_get_no_kept_buffer() {
+  for (size_t size : kImpossibleSizes) {
+    for (int round = 0; round < 4; ++round) free(touched_block(2 * kMiB));
+    CHECK_REFUSED(malloc(opaque(size)), ENOMEM);
+    CHECK_REFUSED(memalign(64, opaque(size)), ENOMEM);
+  }
+}
+
 // Programs ask for more than there is to learn how much there is, or take a length from bad input.
 void more_than_the_machine_has() {
   constexpr size_t kSize = size_t{1} << 44;
@@ -270,6 +279,7 @@ const Cases kCases("edges",
                        {"realloc-to-zero-frees", realloc_to_zero_frees},
                        {"null-is-harmless", null_is_harmless},
                        {"impossible-sizes-are-refused", impossible_sizes_are_refused},
+                       {"impossible-sizes-get-no-kept-buffer", impossible_sizes_get_no_kept_buffer},
                        {"more-than-the-machine-has", more_than_the_machine_has},
                        {"overflow-is-refused", overflow_is_refused},
                        {"refused-realloc-keeps-the-block", refused_realloc_keeps_the_block},

@@ -78,6 +78,7 @@ bool Run::map_pages(const RunRequest& request, bool dense) {
   }
   pages.start = start + front;
   source = request.guarded ? Source::kGuardedMapping : Source::kMapping;
+  size_class = kNoClass;
   is_zero = true;
   if (request.guarded) {
     if (front != back) os::unmap({start, front - back});

@@ -138,6 +138,15 @@ ISOLATED_CASE("misuse is stopped inside the window and outside it", "[zones]") {
   misuse_each_kind(false);
 }
 
+ISOLATED_CASE("a block that is mapped for its alignment is not cached", "[zones]") {
+  void* block = nullptr;
+  for (int round = 0; round < 8; ++round) {
+    block = default_memalign(64 * MiB, 100 * KiB);
+    default_free(block);
+  }
+  REQUIRE(fake_kernel::mapped_bytes({address_of(block), 100 * KiB}) == 0);
+}
+
 ISOLATED_CASE("a loop's buffer stays with the thread until another run is needed", "[zones]") {
   for (int round = 0; round < 12; ++round) default_free(default_malloc(2 * MiB));
   REQUIRE(page_heap::statistics().used == 2 * MiB);

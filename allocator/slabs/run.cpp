@@ -21,15 +21,15 @@ constexpr size_t kSmallestToSample = 256 * KiB;
 constinit Run tombstone;
 
 bool return_to_heap(Range pages, size_t block_size) {
-  // glibc would unmap them, so the program need not have undone what it did with mprotect.
-  if (block_size >= kSmallestHugeBlock) os::allow_access(pages);
+  // glibc would unmap them, so the program need not have undone what it did to them.
+  if (block_size >= kSmallestHugeBlock) os::restore_defaults(pages);
   return page_heap::free(pages);
 }
 
 // Such a block gains from pages that are resident already, which only the page heap keeps.
 bool is_refilled_buffer(const RunRequest& request) {
   return fill_history::is_usually_filled(request.size) && !request.zeroed && !request.growing &&
-         request.alignment < kPageSize;
+         request.alignment < kPageSize && !addresses_are_limited;
 }
 
 }  // namespace
@@ -52,8 +52,8 @@ Run* Run::create(Magazine& magazine, const RunRequest& request) {
 bool Run::acquire_pages(const RunRequest& request) {
   pages.bytes = align_up(size, os::page_size());
   const Density density = fill_history::predict(pages.bytes);
-  const bool huge =
-      size + std::max(request.alignment, kPageSize) >= kSmallestHugeBlock && huge_blocks_are_mapped;
+  const bool huge = size + subtract_or_zero(request.alignment, kPageSize) >= kSmallestHugeBlock &&
+                    huge_blocks_are_mapped;
   const bool wants_mapping = request.guarded || (huge && !is_refilled_buffer(request));
   // At an address-space limit the page heap may have room where the kernel has none.
   if (!wants_mapping || !map_pages(request, density == Density::kDense)) {
@@ -94,7 +94,7 @@ bool Run::map_pages(const RunRequest& request, bool dense) {
 }
 
 void Run::watch_for_clearing() {
-  // Programs get away with reading a huge block that they have not cleared, under any allocator.
+  // A mapping is left all zero, as under any allocator, since programs get away with reading it.
   if (began_fresh && source == Source::kPageHeap)
     has_tripwire = fill_history::set_tripwire({pages.start, size});
 }

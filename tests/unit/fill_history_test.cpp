@@ -56,9 +56,11 @@ ISOLATED_CASE("a huge buffer that is filled again and again stops being mapped e
               "[zones]") {
   const auto use_buffer = [] { default_free(take_filled(40 * MiB, 'x')); };
   for (int round = 0; round < 5; ++round) use_buffer();
-  const size_t calls = fake_kernel::calls(SYS_mmap) + fake_kernel::calls(SYS_madvise);
+  const size_t calls = fake_kernel::calls(SYS_mmap);
   use_buffer();
-  REQUIRE(fake_kernel::calls(SYS_mmap) + fake_kernel::calls(SYS_madvise) == calls);
+  REQUIRE(fake_kernel::resident_bytes({address_of(default_malloc(40 * MiB)), 40 * MiB}) ==
+          40 * MiB);
+  REQUIRE(fake_kernel::calls(SYS_mmap) == calls);
 }
 
 ISOLATED_CASE("calloc's blocks and huge ones never get a tripwire", "[zones]") {

@@ -261,40 +261,58 @@ void free_of_a_partly_protected_block() {
 }
 
 // The same for a buffer that is filled again and again, whose pages an allocator would rather keep.
-void free_of_a_partly_protected_buffer() {
-  constexpr size_t kSize = 40 * kMiB;
+void use_buffers_and_alter_a_page(void (*alter)(void* page, size_t bytes)) {
   const auto page = static_cast<size_t>(getpagesize());
-  for (int round = 0; round < 6; ++round) {
-    auto* block = static_cast<char*>(malloc(kSize));
-    fill(block, kSize, 1);
-    CHECK(mprotect(block + page - reinterpret_cast<uintptr_t>(block) % page, page, PROT_NONE) == 0);
-    free(block);
+  for (size_t size : {32 * kMiB + 1, 40 * kMiB}) {
+    for (int round = 0; round < 6; ++round) {
+      auto* block = static_cast<char*>(memset(malloc(size), 1, size));
+      char* second_page = block + page - address_of(block) % page;
+      static const char* inherited;
+      inherited = second_page;
+      run_in_child([] { CHECK(*inherited == 1); });
+      alter(second_page, page);
+      free(block);
+    }
   }
 }
 
-const Cases kCases("edges",
-                   {
-                       {"every-size-is-aligned", every_size_is_aligned},
-                       {"size-zero-is-distinct", size_zero_is_distinct},
-                       {"realloc-to-zero-frees", realloc_to_zero_frees},
-                       {"null-is-harmless", null_is_harmless},
-                       {"impossible-sizes-are-refused", impossible_sizes_are_refused},
-                       {"impossible-sizes-get-no-kept-buffer", impossible_sizes_get_no_kept_buffer},
-                       {"more-than-the-machine-has", more_than_the_machine_has},
-                       {"overflow-is-refused", overflow_is_refused},
-                       {"refused-realloc-keeps-the-block", refused_realloc_keeps_the_block},
-                       {"every-alignment-to-a-gibibyte", every_alignment_to_a_gibibyte},
-                       {"page-alignment", page_alignment},
-                       {"odd-alignments", odd_alignments},
-                       {"free-keeps-errno", check_free_keeps_errno},
-                       {"free-keeps-errno-when-the-kernel-refuses",
-                        free_keeps_errno_when_the_kernel_refuses},
-                       {"usable-bytes-survive-realloc", usable_bytes_survive_realloc},
-                       {"usable-bytes-do-not-overlap", usable_bytes_do_not_overlap},
-                       {"free-of-a-partly-protected-block", free_of_a_partly_protected_block},
-                       {"free-of-a-partly-protected-buffer", free_of_a_partly_protected_buffer},
-{"realloc-of-a-partly-advised-block", realloc_of_a_partly_advised_block},
-                   });
+void free_of_a_partly_protected_buffer() {
+  use_buffers_and_alter_a_page(
+      [](void* page, size_t bytes) { CHECK(mprotect(page, bytes, PROT_NONE) == 0); });
+}
+
+// Emulators may refuse this advice, which does no harm.
+void free_of_a_buffer_hidden_from_children() {
+  use_buffers_and_alter_a_page(
+      [](void* page, size_t bytes) { madvise(page, bytes, MADV_DONTFORK); });
+  use_buffers_and_alter_a_page(
+      [](void* page, size_t bytes) { madvise(page, bytes, MADV_WIPEONFORK); });
+}
+
+const Cases kCases(
+    "edges",
+    {
+        {"every-size-is-aligned", every_size_is_aligned},
+        {"size-zero-is-distinct", size_zero_is_distinct},
+        {"realloc-to-zero-frees", realloc_to_zero_frees},
+        {"null-is-harmless", null_is_harmless},
+        {"impossible-sizes-are-refused", impossible_sizes_are_refused},
+        {"impossible-sizes-get-no-kept-buffer", impossible_sizes_get_no_kept_buffer},
+        {"more-than-the-machine-has", more_than_the_machine_has},
+        {"overflow-is-refused", overflow_is_refused},
+        {"refused-realloc-keeps-the-block", refused_realloc_keeps_the_block},
+        {"every-alignment-to-a-gibibyte", every_alignment_to_a_gibibyte},
+        {"page-alignment", page_alignment},
+        {"odd-alignments", odd_alignments},
+        {"free-keeps-errno", check_free_keeps_errno},
+        {"free-keeps-errno-when-the-kernel-refuses", free_keeps_errno_when_the_kernel_refuses},
+        {"usable-bytes-survive-realloc", usable_bytes_survive_realloc},
+        {"usable-bytes-do-not-overlap", usable_bytes_do_not_overlap},
+        {"free-of-a-partly-protected-block", free_of_a_partly_protected_block},
+        {"free-of-a-partly-protected-buffer", free_of_a_partly_protected_buffer},
+        {"free-of-a-buffer-hidden-from-children", free_of_a_buffer_hidden_from_children},
+        {"realloc-of-a-partly-advised-block", realloc_of_a_partly_advised_block},
+    });
 
 }  // namespace
 }  // namespace blackbox

@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <cstring>
 #include <latch>
 #include <thread>
 #include <utility>
@@ -109,6 +110,15 @@ void growth_needs_no_second_copy() {
   free(block);
 }
 
+// The same for a buffer like the last, whose pages an allocator would rather keep.
+void buffer_grows_without_a_second_copy() {
+  constexpr size_t kSize = 100 * kMiB;
+  free(memset(opaque(malloc(kSize)), 1, kSize));
+  void* grown = realloc(memset(opaque(malloc(kSize)), 1, kSize), 180 * kMiB);
+  CHECK(grown != nullptr);
+  free(grown);
+}
+
 Cases limited_cases(const char* prefix, decltype(RLIMIT_AS) resource) {
   const auto limited = [resource](void (*body)()) {
     return [=] {
@@ -125,6 +135,7 @@ Cases limited_cases(const char* prefix, decltype(RLIMIT_AS) resource) {
               {"every-call-fails-cleanly", limited(every_call_fails_cleanly)},
               {"first-call-of-a-thread", limited(first_call_of_a_thread_at_the_limit)},
               {"growth-needs-no-second-copy", limited(growth_needs_no_second_copy)},
+              {"buffer-grows-without-a-second-copy", limited(buffer_grows_without_a_second_copy)},
           }};
 }
 

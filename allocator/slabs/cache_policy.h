@@ -30,7 +30,7 @@ class CachePolicy {
     if (mode_ == Mode::kDraining) return 0;
     if (mode_ == Mode::kShedding) return std::min<size_t>(16 * KiB / size, 64);
     // Each chain that changes threads drags a few cache lines with it.
-    if (exchanged_bytes_ > 4 * MiB) return most_on_miss(size_class);
+    if (exchanged_bytes_ > kChanceExchange) return most_on_miss(size_class);
     return std::min<size_t>(128 * KiB / size, 256);
   }
 
@@ -90,12 +90,15 @@ class CachePolicy {
   static constexpr size_t kLeastShare = 2 * MiB;
   static constexpr size_t kMostBudget = 16 * MiB;
   static constexpr size_t kMostLent = 32 * MiB;
+  // Threads that merely share a magazine pass this much between them.
+  static constexpr size_t kChanceExchange = 4 * MiB;
   static constexpr size_t kShedding = 2 * MiB;
   static constexpr size_t kDraining = 1 * MiB;
 
   // Slowly at first: a thread that touches many sizes once has a few thousand events.
   size_t earned() const {
-    return 64 * events_ + 448 * subtract_or_zero(events_, 8192) + exchanged_bytes_ / 16;
+    return 64 * events_ + 448 * subtract_or_zero(events_, 8192) +
+           subtract_or_zero(exchanged_bytes_, kChanceExchange) / 16;
   }
 
   void update_mode() {

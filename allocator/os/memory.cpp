@@ -92,11 +92,6 @@ bool forbid_access(Range range) {
   return system_call(SYS_mprotect, range.start, range.bytes, PROT_NONE) == 0;
 }
 
-void restore_defaults(Range range) {
-  system_call(SYS_mprotect, range.start, range.bytes, PROT_READ | PROT_WRITE);
-  for (const int advice : {MADV_DOFORK, MADV_KEEPONFORK, MADV_DODUMP}) advise(range, advice);
-}
-
 // A requeue of no waiters only compares the word, and seccomp lists that admit malloc admit futex.
 Word peek(uintptr_t address) {
   const uintptr_t word = address & ~uintptr_t{3};

@@ -24,8 +24,6 @@ uintptr_t move_out(Range range, size_t new_bytes);
 bool release(Range range);
 bool advise_huge_pages(Range range, bool wanted);
 bool forbid_access(Range range);
-// Undoes mprotect, and advice that keeps the pages from a forked child or a core dump.
-void restore_defaults(Range range);
 // Reads four bytes through the kernel, so that it cannot crash whatever other threads do.
 enum class Word { kUnreadable, kZero, kNonzero };
 Word peek(uintptr_t address);

@@ -4,7 +4,6 @@
 #include <linux/futex.h>
 #include <sys/auxv.h>
 #include <sys/random.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -41,15 +40,6 @@ unsigned processor_count() {
     for (; word != 0; word &= word - 1) ++count;
   }
   return count;
-}
-
-bool has_address_limit() {
-  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
-    rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
-    system_call(SYS_prlimit64, 0, resource, 0, argument(&limit));
-    if (limit.rlim_cur != RLIM_INFINITY) return true;
-  }
-  return false;
 }
 
 void wait(std::atomic<uint32_t>& word, uint32_t expected) {

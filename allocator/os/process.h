@@ -9,8 +9,6 @@ namespace nz::os {
 
 uint64_t random_word();
 unsigned processor_count();
-// By ulimit -v or -d. For start-up, when glibc makes this system call too.
-bool has_address_limit();
 
 // Sleeps while `word` holds `expected`; may return early.
 void wait(std::atomic<uint32_t>& word, uint32_t expected);

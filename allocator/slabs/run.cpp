@@ -20,18 +20,6 @@ constexpr size_t kSmallestToSample = 256 * KiB;
 // Left in the page map where a mapping began. It starts nowhere, so no lookup takes it for a block.
 constinit Run tombstone;
 
-bool return_to_heap(Range pages, size_t block_size) {
-  // glibc would unmap them, so the program need not have undone what it did to them.
-  if (block_size >= kSmallestHugeBlock) os::restore_defaults(pages);
-  return page_heap::free(pages);
-}
-
-// Such a block gains from pages that are resident already, which only the page heap keeps.
-bool is_refilled_buffer(const RunRequest& request) {
-  return fill_history::is_usually_filled(request.size) && !request.zeroed && !request.growing &&
-         request.alignment < kPageSize && !addresses_are_limited;
-}
-
 }  // namespace
 
 Run* Run::create(Magazine& magazine, const RunRequest& request) {
@@ -54,7 +42,7 @@ bool Run::acquire_pages(const RunRequest& request) {
   const Density density = fill_history::predict(pages.bytes);
   const bool huge = size + subtract_or_zero(request.alignment, kPageSize) >= kSmallestHugeBlock &&
                     huge_blocks_are_mapped;
-  const bool wants_mapping = request.guarded || (huge && !is_refilled_buffer(request));
+  const bool wants_mapping = request.guarded || huge;
   // At an address-space limit the page heap may have room where the kernel has none.
   if (!wants_mapping || !map_pages(request, density == Density::kDense)) {
     const page_heap::Pages taken = page_heap::allocate(
@@ -115,7 +103,7 @@ bool Run::destroy() {
 bool Run::release_pages() {
   if (source == Source::kPageHeap) {
     page_map::set_run(pages.start, nullptr);
-    return return_to_heap(pages, size);
+    return page_heap::free(pages);
   }
   page_map::set_run(pages.start, &tombstone);
   const size_t guard = source == Source::kGuardedMapping ? os::page_size() : 0;
@@ -134,7 +122,7 @@ bool Run::resize(size_t new_size) {
   if (source == Source::kMapping) {
     if (new_size < kLargestCachedRun || !remap(bytes)) return false;
   } else if (bytes < pages.bytes) {
-    return_to_heap({pages.start + bytes, pages.bytes - bytes}, size);
+    page_heap::free({pages.start + bytes, pages.bytes - bytes});
   } else if (bytes > pages.bytes) {
     if (!extend(bytes)) return false;
   }
@@ -159,7 +147,7 @@ bool Run::extend(size_t bytes) {
   source = Source::kMapping;
   if (filled && !options.space_efficient) os::advise_huge_pages({pages.start, bytes}, true);
   page_map::set_run(old_pages.start, nullptr);
-  return_to_heap(old_pages, size);
+  page_heap::free(old_pages);
   return true;
 }
 

@@ -8,13 +8,10 @@ namespace nz {
 
 class Magazine;
 
-// From this size a block is a mapping of its own, which mremap can resize, unless the program fills
-// such blocks or has forbidden that through mallopt.
+// From this size a block is a mapping of its own, unless the program has forbidden that through
+// mallopt. glibc's is too, so programs count on its end to undo mprotect, mlock and the like.
 constexpr size_t kSmallestHugeBlock = 32 * MiB + kPageSize;
 NZ_HIDDEN inline constinit Relaxed<bool> huge_blocks_are_mapped = true;
-// Set at start-up. A block that outgrows the page heap needs its old and new addresses at once, so
-// under a limit on those even a filled one is a mapping.
-NZ_HIDDEN inline constinit bool addresses_are_limited = false;
 
 struct RunRequest {
   size_t size;

@@ -95,7 +95,6 @@ void start() {
   if (started.load(std::memory_order_relaxed)) return;
   load_options(os::trusted_environment());
   window::place();
-  addresses_are_limited = os::has_address_limit();
   free_mark::choose_key();
   const size_t processors = os::processor_count();
   Heap::choose_magazine_count(processors);

@@ -1,5 +1,3 @@
-#include <sys/syscall.h>
-
 #include <cstring>
 
 #include "harness/isolation.h"
@@ -50,17 +48,6 @@ ISOLATED_CASE("blocks that the program clears count as filled, unlike untouched 
   });
   for (int round = 0; round < 80; ++round) free_and_release(default_malloc(kSize));
   REQUIRE(fake_kernel::huge_advised_bytes() == 0);
-}
-
-ISOLATED_CASE("a huge buffer that is filled again and again stops being mapped each time",
-              "[zones]") {
-  const auto use_buffer = [] { default_free(take_filled(40 * MiB, 'x')); };
-  for (int round = 0; round < 5; ++round) use_buffer();
-  const size_t calls = fake_kernel::calls(SYS_mmap);
-  use_buffer();
-  REQUIRE(fake_kernel::resident_bytes({address_of(default_malloc(40 * MiB)), 40 * MiB}) ==
-          40 * MiB);
-  REQUIRE(fake_kernel::calls(SYS_mmap) == calls);
 }
 
 ISOLATED_CASE("calloc's blocks and huge ones never get a tripwire", "[zones]") {

@@ -90,7 +90,7 @@ void impossible_sizes_are_refused() {
 // A negative length, while the allocator has a freed buffer at hand.
 void impossible_sizes_get_no_kept_buffer() {
   for (size_t size : kImpossibleSizes) {
-    for (int round = 0; round < 4; ++round) free(touched_block(2 * kMiB));
+    for (int round = 0; round < 12; ++round) free(touched_block(2 * kMiB));
     CHECK_REFUSED(malloc(opaque(size)), ENOMEM);
     CHECK_REFUSED(memalign(64, opaque(size)), ENOMEM);
   }

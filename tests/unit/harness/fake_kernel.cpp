@@ -1,7 +1,6 @@
 #include "harness/fake_kernel.h"
 
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -131,19 +130,17 @@ long advise(Range range, uintptr_t advice) {
     state.advised.add(range);
   } else if (advice == MADV_NOHUGEPAGE) {
     state.advised.remove(range);
-  } else if (advice == MADV_DONTNEED) {
+  } else if (advice != MADV_COLD) {
+    VERIFY(advice == MADV_DONTNEED);
     if (!state.ignores_releases) replace_pages(range, PROT_READ | PROT_WRITE);
-  } else {
-    VERIFY(advice == MADV_COLD || advice == MADV_DOFORK || advice == MADV_KEEPONFORK ||
-           advice == MADV_DODUMP);
   }
   return 0;
 }
 
-long protect(Range range, int protection) {
-  VERIFY(protection == PROT_NONE || protection == (PROT_READ | PROT_WRITE));
-  protection == PROT_NONE ? state.forbidden.add(range) : state.forbidden.remove(range);
-  return mprotect(pointer_to(range.start), range.bytes, protection);
+long forbid(Range range, uintptr_t protection) {
+  VERIFY(protection == PROT_NONE);
+  state.forbidden.add(range);
+  return mprotect(pointer_to(range.start), range.bytes, PROT_NONE);
 }
 
 long report_residency(Range range, unsigned char* flags) {
@@ -175,12 +172,9 @@ long simulate(long number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d) {
     case SYS_madvise:
       return advise(own_pages(a, b), c);
     case SYS_mprotect:
-      return protect(own_pages(a, b), static_cast<int>(c));
+      return forbid(own_pages(a, b), c);
     case SYS_mincore:
       return report_residency({a, b}, pointer_to<unsigned char>(c));
-    case SYS_prlimit64:
-      *pointer_to<rlimit>(d) = {RLIM_INFINITY, RLIM_INFINITY};
-      return 0;
     case SYS_getrandom:
       std::generate_n(pointer_to<uint8_t>(a), b, std::ref(state.random));
       return static_cast<long>(b);
@@ -193,11 +187,10 @@ long simulate(long number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d) {
 
 // The rest go to the real kernel without the mutex, which would hide races from ThreadSanitizer.
 bool is_simulated(long number) {
-  return std::ranges::count(
-             std::initializer_list<long>{SYS_mmap, SYS_munmap, SYS_mremap, SYS_madvise,
-                                         SYS_mprotect, SYS_mincore, SYS_prlimit64, SYS_getrandom,
-                                         SYS_sched_getaffinity},
-             number) != 0;
+  return std::ranges::count(std::initializer_list<long>{SYS_mmap, SYS_munmap, SYS_mremap,
+                                                        SYS_madvise, SYS_mprotect, SYS_mincore,
+                                                        SYS_getrandom, SYS_sched_getaffinity},
+                            number) != 0;
 }
 
 }  // namespace

@@ -15,6 +15,12 @@ struct Census {
   size_t run_bytes[kClassCount] = {};
   Usage usage;
 
+  size_t spare_run_bytes = 0;
+
+  size_t cached_bytes(SizeClass size_class) const {
+    return size_class == kNoClass ? spare_run_bytes
+                                  : usage.free_by_class[size_class] * class_size(size_class);
+  }
   size_t live_bytes(SizeClass size_class) const {
     return size_class == kNoClass || is_run_class(size_class)
                ? run_bytes[size_class]
@@ -42,7 +48,7 @@ void take_census(Zone& zone, Census& census) {
         (run.is_free ? free : census.live)[run.size_class] += 1;
         usage.held += run.pages.bytes;
         if (!run.is_free) census.run_bytes[run.size_class] += run.size;
-        if (run.is_free && run.size_class == kNoClass) usage.cached += run.pages.bytes;
+        if (run.is_free && run.size_class == kNoClass) census.spare_run_bytes += run.pages.bytes;
         if (run.source == Run::Source::kPageHeap) return;
         usage.mappings += 1;
         usage.mapped += run.pages.bytes;
@@ -53,7 +59,7 @@ void take_census(Zone& zone, Census& census) {
     usage.blocks += census.live[c];
     usage.in_use += census.live_bytes(c);
     usage.free_blocks += free[c];
-    usage.cached += free[c] * class_size(c);
+    usage.cached += census.cached_bytes(c);
   }
   usage.peak = std::max(zone.peak_footprint(), usage.in_use);
 }
@@ -94,7 +100,7 @@ void write_zone(Writer& out, bool json, Zone& zone) {
         json ? R"(%s{"served_by": "%s", "size": %zu, "blocks": %zu, "in_use": %zu, "cached": %zu})"
              : "%s  %-9s %9zu %11zu %13zu %13zu\n",
         separator, kind, class_size(c), census.live[c], census.live_bytes(c),
-        census.usage.free_by_class[c] * class_size(c));
+        census.cached_bytes(c));
     if (json) separator = ", ";
   }
   if (json) out.print("]}");

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/shard.h"
+#include "support/thread_count.h"
 
 namespace nz {
 
@@ -42,8 +43,10 @@ class Allowance {
     const size_t regretted = std::min(fresh, released_);
     released_ -= regretted;
     fresh_streak_ += fresh;
+    taken_ += bytes;
+    taken_by_thread_ += bytes;
     // Twice, since a release goes well below the allowance.
-    learned_ += 2 * regretted;
+    if (is_repeating()) learned_ += 2 * regretted;
     least_kept_ = std::min(least_kept_, kept);
     period_bytes_ += bytes;
     // Long enough for the rare trough of a heap that swings at random.
@@ -62,11 +65,24 @@ class Allowance {
   static constexpr size_t kMostAbovePeak = 8 * MiB;
   static constexpr size_t kShortestPeriod = 96 * MiB;
 
-  // What experience may add, even for a heap that has been freed entirely.
+  // What experience may add, even for a heap that has been freed entirely. Each further thread
+  // pins some memory of its own, which comes out of this.
   static size_t most_learned(size_t live) {
-    return std::max({56 * MiB / shard::count(), 8 * MiB, live / 2});
+    const size_t for_all =
+        56 * MiB - std::min(4 * MiB * subtract_or_zero(thread_count, 1), 28 * MiB);
+    return std::max({for_all / shard::count(), 8 * MiB, live / 2});
   }
 
+  // Threads that each swing once may do so one after another, which says little of what is to
+  // come. So it takes a thread that comes back for more, or many swings.
+  bool is_repeating() const {
+    const size_t swing = std::min(peak_live_, 128 * MiB);
+    return taken_by_thread_ > swing + swing / 4 || taken_ > 16 * swing;
+  }
+
+  NZ_THREAD_LOCAL static inline size_t taken_by_thread_ = 0;
+
+  size_t taken_ = 0;
   size_t learned_ = 0;
   size_t peak_live_ = 0;
   size_t released_ = 0;

@@ -1,13 +1,11 @@
 #pragma once
 
 #include "slabs/magazine.h"
+#include "support/thread_count.h"
 
 namespace nz {
 
 class ThreadCache;
-
-// How many threads have a cache.
-NZ_HIDDEN inline constinit Relaxed<size_t> thread_count;
 
 // All the memory of one zone: a few magazines, and a cache for each thread that uses it much.
 class Heap {

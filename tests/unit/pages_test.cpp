@@ -1,6 +1,7 @@
 #include <sys/syscall.h>
 
 #include <cstring>
+#include <thread>
 
 #include "harness/isolation.h"
 #include "harness/model.h"
@@ -176,6 +177,16 @@ ISOLATED_CASE("the allowance grows for a swing that repeats, until a full releas
   REQUIRE(learned > at_first);
   page_heap::release_all();
   REQUIRE(kept_after_swing() < learned);
+}
+
+ISOLATED_CASE("threads that swing once each teach the allowance nothing, unless they are many",
+              "[pages][threads]") {
+  const auto kept_after_threads = [](int count) {
+    for (; count != 0; --count) std::jthread([] { free_all(take_many(32 * MiB, MiB)); });
+    return page_heap::statistics().kept;
+  };
+  REQUIRE(kept_after_threads(8) <= 9 * MiB);
+  REQUIRE(kept_after_threads(16) == 32 * MiB);
 }
 
 ISOLATED_CASE("a least allowance keeps free pages", "[pages]") {

@@ -11,7 +11,9 @@ namespace nz {
 class ThinningPolicy {
  public:
   // Thinning splits huge pages for good, so where magazines are few each may wait longer.
-  bool is_due(size_t threads) const { return ebb_bytes_ >= patience_ + kGrace / (threads + 2); }
+  bool is_due(size_t threads) const {
+    return ebb_bytes_ >= patience_ + subtract_or_zero(kGrace, 4 * MiB * threads);
+  }
   // Ticks once for each MiB taken from slabs.
   uint16_t clock() const { return taken_bytes_ / MiB; }
 
@@ -20,7 +22,7 @@ class ThinningPolicy {
     ebb_bytes_ = subtract_or_zero(ebb_bytes_, 4 * bytes);
   }
   void note_returned(size_t bytes) {
-    ebb_bytes_ = std::min(ebb_bytes_ + bytes, 2 * patience_ + kGrace / 3);
+    ebb_bytes_ = std::min(ebb_bytes_ + bytes, 2 * patience_ + kGrace);
   }
   void note_reuse(uint16_t thinned_at) {
     const bool too_soon = static_cast<uint16_t>(clock() - thinned_at) < kSoon;
@@ -31,7 +33,7 @@ class ThinningPolicy {
  private:
   static constexpr size_t kLeastPatience = 8 * MiB;
   static constexpr size_t kMostPatience = 64 * MiB;
-  static constexpr size_t kGrace = 48 * MiB;
+  static constexpr size_t kGrace = 20 * MiB;
   static constexpr uint16_t kSoon = 24;
 
   Relaxed<size_t> ebb_bytes_;

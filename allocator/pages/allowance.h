@@ -12,7 +12,7 @@ namespace nz {
 // allocated.
 class Allowance {
  public:
-  static size_t base() { return std::max(9 * MiB / shard::count(), 2 * MiB); }
+  static size_t base() { return std::max(share_of(9 * MiB), 2 * MiB); }
 
   size_t bytes(size_t live) const {
     // What is kept may refill the heap's peak, but must not raise it by much.
@@ -65,12 +65,16 @@ class Allowance {
   static constexpr size_t kMostAbovePeak = 8 * MiB;
   static constexpr size_t kShortestPeriod = 96 * MiB;
 
-  // What experience may add, even for a heap that has been freed entirely. Each further thread
-  // pins some memory of its own, which comes out of this.
+  // Each further thread pins some memory of its own, which comes out of the process's bound, up to
+  // half of it. The shards divide the rest.
+  static size_t share_of(size_t bound) {
+    const size_t further_threads = std::clamp<size_t>(thread_count, 1, 8) - 1;
+    return (bound - bound / 14 * further_threads) / shard::count();
+  }
+
+  // What experience may add, even for a heap that has been freed entirely.
   static size_t most_learned(size_t live) {
-    const size_t for_all =
-        56 * MiB - std::min(4 * MiB * subtract_or_zero(thread_count, 1), 28 * MiB);
-    return std::max({for_all / shard::count(), 8 * MiB, live / 2});
+    return std::max({share_of(56 * MiB), 8 * MiB, live / 2});
   }
 
   // Threads that each swing once may do so one after another, which says little of what is to

@@ -80,7 +80,7 @@ class Allowance {
   // Threads that each swing once may do so one after another, which says little of what is to
   // come. So it takes a thread that comes back for more, or many swings.
   bool is_repeating() const {
-    const size_t swing = std::min(peak_live_, 128 * MiB);
+    const size_t swing = std::min(peak_live_ * shard::count(), 128 * MiB);
     return taken_by_thread_ > swing + swing / 4 || taken_ > 16 * swing;
   }
 

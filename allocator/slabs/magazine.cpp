@@ -121,10 +121,8 @@ void Magazine::note_growth_locked(size_t bytes) {
 }
 
 void Magazine::add_slab_locked(SizeClass size_class) {
-  constexpr uint32_t kSmallSlabs = 2;
   Slot& slot = slots_[size_class];
-  const auto build = slot.slabs < kSmallSlabs ? Slab::Build::kSmall : Slab::Build::kFull;
-  Slab* slab = Slab::create(*this, size_class, build, heap_->is_default());
+  Slab* slab = Slab::create(*this, size_class, slot.slabs, heap_->is_default());
   if (slab == nullptr) return;
   note_growth_locked(slab->range().bytes);
   slot.with_room.push_back(slab);

@@ -13,22 +13,24 @@ namespace nz {
 namespace {
 
 // Up to one block is lost to starting at a multiple of the size, hence many blocks to a slab. One
-// live block pins its slab, hence few bytes.
-size_t slab_bytes(size_t block_size, Slab::Build build) {
-  const size_t bytes = build == Slab::Build::kSmall
-                           ? 4 * block_size
-                           : std::clamp(64 * block_size, 32 * KiB, 512 * KiB);
-  return align_up(bytes, std::max(kGranuleSize, os::page_size()));
+// live block pins its slab, hence few bytes. In a huge page the unused end of a class's last slab
+// is resident too, so they grow by steps.
+size_t slab_bytes(size_t block_size, size_t siblings) {
+  const size_t steps = subtract_or_zero(siblings + 1, Slab::kSmallSlabs);
+  const size_t most = std::clamp(64 * block_size, 32 * KiB, 512 * KiB);
+  return align_up(std::clamp(steps * 32 * KiB, 4 * block_size, most),
+                  std::max(kGranuleSize, os::page_size()));
 }
 
 }  // namespace
 
-Slab* Slab::create(Magazine& magazine, SizeClass size_class, Build build, bool tagged) {
+Slab* Slab::create(Magazine& magazine, SizeClass size_class, size_t siblings, bool tagged) {
   using enum page_heap::Density;
   const size_t size = class_size(size_class);
-  const size_t bytes = slab_bytes(size, build);
+  const size_t bytes = slab_bytes(size, siblings);
+  const bool small = siblings < kSmallSlabs;
   const uintptr_t start =
-      page_heap::allocate({bytes, kGranuleSize, build == Build::kFull ? kDense : kSparse}).start;
+      page_heap::allocate({bytes, kGranuleSize, small ? kSparse : kDense}).start;
   if (start == 0) return nullptr;
   const size_t lead = (size - start % size) % size;
   const size_t capacity = (bytes - lead) / size;
@@ -48,7 +50,7 @@ Slab* Slab::create(Magazine& magazine, SizeClass size_class, Build build, bool t
   slab->granules_per_block_ =
       (size + kGranuleSize - 1) / kGranuleSize + (size > KiB && !std::has_single_bit(size));
   slab->size_class_ = size_class;
-  slab->build_ = build;
+  slab->small_ = small;
   slab->tagged_ = tagged;
   memset(slab->bits(), 0, record_bytes(capacity) - sizeof(Slab));
   page_map::set_slab({start, bytes}, slab);

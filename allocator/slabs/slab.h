@@ -16,10 +16,11 @@ class Magazine;
 class Slab {
  public:
   // A class starts with small slabs, which cost little if it stays rare.
-  enum class Build : uint8_t { kSmall, kFull };
+  static constexpr size_t kSmallSlabs = 2;
 
-  // Null when memory has run out. `tagged` slabs appear in the window's flat table.
-  static Slab* create(Magazine& magazine, SizeClass size_class, Build build, bool tagged);
+  // Null when memory has run out. Its class has `siblings` other slabs in the magazine. `tagged`
+  // slabs appear in the window's flat table.
+  static Slab* create(Magazine& magazine, SizeClass size_class, size_t siblings, bool tagged);
   // Returns whether the page heap gave memory back.
   bool destroy();
 
@@ -27,7 +28,7 @@ class Slab {
   Heap* heap() const { return heap_; }
   SizeClass size_class() const { return size_class_; }
   Range range() const { return {first_block_ - lead_, granules_ * kGranuleSize}; }
-  bool is_small() const { return build_ == Build::kSmall; }
+  bool is_small() const { return small_; }
   bool is_empty() const { return out_ == 0; }
   bool is_exhausted() const { return out_ == capacity_; }
   // The blocks that have ever been out.
@@ -141,7 +142,7 @@ class Slab {
   uint8_t granules_per_block_ = 0;  // the most that one is likely to touch
   uint8_t straddled_ = 0;           // granules that a release found pinned beyond that estimate
   uint8_t size_class_ = 0;
-  Build build_ = Build::kSmall;
+  bool small_ = false;
   bool tagged_ = false;
   Relaxed<uint8_t> slow_lookups_;
 

@@ -64,9 +64,9 @@ Blocks shuffled(Blocks blocks) {
 void for_each_kind_of_slab(const std::function<void(Slab& slab, size_t size)>& visit) {
   Magazine& magazine = start_magazine();
   for (SizeClass size_class = 1; size_class < kSlabClassCount; ++size_class) {
-    for (const auto build : {Slab::Build::kSmall, Slab::Build::kFull}) {
-      CAPTURE(size_class, build);
-      Slab* slab = Slab::create(magazine, size_class, build, true);
+    for (const size_t siblings : {0, 2, 100}) {
+      CAPTURE(size_class, siblings);
+      Slab* slab = Slab::create(magazine, size_class, siblings, true);
       visit(*slab, class_size(size_class));
       slab->destroy();
     }

@@ -105,7 +105,9 @@ void add_call_workloads() {
   add("speed/churn/4K-32K", 12, [](State& s) { churn(s, 512, 16384, kMiddle); });
   add("speed/churn/32K-1M", 8, [](State& s) { churn(s, 64, 4096, kLarge); });
 
-  add("speed/churn/aligned", 8, [](State& s) { churn<take_aligned>(s, 2048, 32768, {64, 8 * kKiB}); });
+  add("speed/churn/aligned", 8, [](State& s) {
+    churn<take_aligned>(s, 2048, 32768, {64, 8 * kKiB});
+  });
 
   add("speed/calloc/8-1K", 16, [](State& s) { churn<take_cleared>(s, 1024, 32768, {8, kKiB}); });
   add("speed/calloc/1K-1M", 4, [](State& s) { churn<take_cleared>(s, 32, 512, {kKiB, kMiB}); });
@@ -121,8 +123,12 @@ void add_call_workloads() {
   add("speed/buffers/2M-32M", 2, [](State& s) {
     churn<take_filled>(s, 2, 8, {2 * kMiB, 32 * kMiB});
   });
-  add("speed/buffers/32M-128M", 1, [](State& s) { churn<take_filled>(s, 2, 4, {32 * kMiB, 128 * kMiB}); });
-  add("speed/buffers/cleared", 1, [](State& s) { churn<take_and_clear>(s, 12, 48, {kMiB, 16 * kMiB}); });
+  add("speed/buffers/32M-128M", 1, [](State& s) {
+    churn<take_filled>(s, 2, 4, {32 * kMiB, 128 * kMiB});
+  });
+  add("speed/buffers/cleared", 1, [](State& s) {
+    churn<take_and_clear>(s, 12, 48, {kMiB, 16 * kMiB});
+  });
 }
 
 }  // namespace nanozone::bench

@@ -62,7 +62,8 @@ void drifting_cache(State& state) {
         bytes -= found->second->value.size();
         by_age.erase(found->second);
       }
-      found->second = by_age.insert(by_age.end(), {keys[step], std::string(sizes[step] * scale, 'x')});
+      found->second =
+          by_age.insert(by_age.end(), {keys[step], std::string(sizes[step] * scale, 'x')});
       for (bytes += by_age.back().value.size(); bytes > kCapacity; by_age.pop_front()) {
         bytes -= by_age.front().value.size();
         by_key.erase(by_age.front().key);

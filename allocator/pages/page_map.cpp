@@ -46,7 +46,7 @@ bool add_leaf(uintptr_t address, bool may_use_spare) {
 }
 
 Relaxed<uint8_t>& chunk_entry(Leaf* leaf, uintptr_t address) {
-  return leaf->chunks[address % kLeafCoverage / kChunkSize];
+  return leaf->chunks[chunk_index(address)];
 }
 
 void release_whole_pages(const void* entries, size_t bytes) {
@@ -100,7 +100,7 @@ void set_chunks(Range range, Chunk state) {
 
 void set_shard(Range chunks, size_t shard) {
   for (uintptr_t address = chunks.start; address < chunks.end(); address += kChunkSize) {
-    leaf_of(address)->shards[address % kLeafCoverage / kChunkSize] = shard;
+    leaf_of(address)->shards[chunk_index(address)] = shard;
   }
 }
 

@@ -49,6 +49,7 @@ NZ_INLINE std::atomic<uintptr_t>& page_entry(Leaf* leaf, uintptr_t address) {
 NZ_INLINE std::atomic<Slab*>& granule_entry(Leaf* leaf, uintptr_t address) {
   return leaf->granules[address % kLeafCoverage / kGranuleSize];
 }
+NZ_INLINE size_t chunk_index(uintptr_t address) { return address % kLeafCoverage / kChunkSize; }
 NZ_INLINE uintptr_t page_value(uintptr_t address) {
   Leaf* leaf = leaf_of(address);
   return leaf ? page_entry(leaf, address).load(std::memory_order_acquire) : 0;
@@ -69,7 +70,7 @@ inline FreeSpan* free_span_at(uintptr_t address) {
 Chunk chunk_at(uintptr_t address);
 // The shard of the page heap that last mapped the chunk.
 NZ_INLINE size_t shard_at(uintptr_t address) {
-  return leaf_of(address)->shards[address % kLeafCoverage / kChunkSize];
+  return leaf_of(address)->shards[chunk_index(address)];
 }
 
 // Makes room for the entries of `range`, which the setters below need. False when out of memory.

@@ -30,6 +30,8 @@ constexpr uintptr_t kTripwire = 0x6e7a6e7a;
 
 Magnitude& magnitude_of(size_t bytes) { return magnitudes[std::bit_width(bytes)]; }
 
+bool has_credit(size_t bytes) { return magnitude_of(bytes).credit >= bytes; }
+
 bool count_down(Relaxed<unsigned>& counter) {
   const unsigned left = counter;
   if (left != 0) counter = left - 1;
@@ -123,7 +125,7 @@ void observe(Range block, bool has_tripwire) {
 }
 
 // Beside the cost of a large block, a look at the last one is nothing.
-bool wants_evidence(size_t bytes) { return bytes >= MiB || magnitude_of(bytes).credit < bytes; }
+bool wants_evidence(size_t bytes) { return bytes >= MiB || !has_credit(bytes); }
 
 void observe_live(Range block, size_t next_bytes) {
   Magnitude& same = magnitude_of(block.bytes);
@@ -137,7 +139,7 @@ void observe_live(Range block, size_t next_bytes) {
   note_filled(block.bytes);
   // A program that is filling blocks of many sizes will fill one of a size not seen before.
   filled_while_live += block.bytes;
-  if (next.credit < next_bytes && next_bytes <= filled_while_live && next.to_skip == 0 &&
+  if (!has_credit(next_bytes) && next_bytes <= filled_while_live && next.to_skip == 0 &&
       next.live_to_skip == 0) {
     next.credit = next_bytes;
     filled_while_live -= next_bytes;
@@ -146,7 +148,7 @@ void observe_live(Range block, size_t next_bytes) {
 
 page_heap::Density predict(size_t bytes) {
   using enum page_heap::Density;
-  return magnitude_of(bytes).credit >= bytes ? kDense : kSparse;
+  return has_credit(bytes) ? kDense : kSparse;
 }
 
 void spend(size_t bytes) {

@@ -16,7 +16,7 @@ NZ_HIDDEN inline constinit Relaxed<bool> huge_blocks_are_mapped = true;
 struct RunRequest {
   size_t size;
   size_t alignment = kQuantum;  // as the program asked; a run starts on a page in any case
-  // A run of a class may be cached; any other goes straight back to the page heap.
+  // A run of a class may be cached; any other only as a thread's spare.
   SizeClass size_class = kNoClass;
   // It replaces a smaller block that has been outgrown.
   bool growing = false;

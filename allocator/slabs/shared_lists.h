@@ -18,8 +18,7 @@ class SharedLists {
   bool push(SizeClass size_class, Chain chain, size_t most_bytes);
   Chain pop(SizeClass size_class);
 
-  size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
-  bool empty() const { return bytes() == 0; }
+  bool empty() const { return bytes_.load(std::memory_order_relaxed) == 0; }
   // Exact while other threads are quiet.
   size_t count(SizeClass size_class) const;
 

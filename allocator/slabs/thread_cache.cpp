@@ -118,7 +118,7 @@ void ThreadCache::make_room_and_push(SizeClass size_class, void* live_block) {
   if (policy_.mode() != Mode::kBalanced) {
     evict(size_class, take_reserve(size_class), returned);
     evict(size_class, full, returned);
-  } else if (share(size_class, chains(size_class)[1], returned)) {
+  } else if (share(size_class, reserve(size_class), returned)) {
     reserves_[size_class] = full.head;
     reserve_counts_[size_class] = full.count;
   } else {

@@ -76,12 +76,14 @@ class ThreadCache {
   size_t count(SizeClass size_class) const;
   // The LIFO and the reserve, for the owner to look at.
   std::array<Chain, 2> chains(SizeClass size_class) const {
-    const size_t reserved = reserve_counts_[size_class];
-    return {
-        {{heads_[size_class], count(size_class) - reserved}, {reserves_[size_class], reserved}}};
+    const Chain reserved = reserve(size_class);
+    return {{{heads_[size_class], count(size_class) - reserved.count}, reserved}};
   }
 
  private:
+  Chain reserve(SizeClass size_class) const {
+    return {reserves_[size_class], reserve_counts_[size_class]};
+  }
   Chain take_lifo(SizeClass size_class);
   Chain take_reserve(SizeClass size_class);
   Chain fetch(SizeClass size_class);

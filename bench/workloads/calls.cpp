@@ -29,14 +29,6 @@ void bursts(State& state, size_t count, Band band, Order order) {
   });
 }
 
-template <auto allocate = take>
-void churn(State& state, size_t live_blocks, size_t steps, Band band) {
-  const Churn churn(live_blocks, steps, band);
-  auto blocks = churn.populate<allocate>();
-  measure(state, steps, [&] { churn.run<allocate>(blocks); });
-  free_all(blocks);
-}
-
 // Writes to every page, so that clearing left to the kernel is paid for as well.
 void* take_cleared(size_t size) {
   char* block = static_cast<char*>(std::calloc(1, size));

@@ -87,10 +87,7 @@ void through_pmr(State& state, size_t size) {
 void churn_heap(State& state, size_t bytes) {
   constexpr Band kSizes{16, 4 * kKiB};
   constexpr size_t kMeanSize = 736;
-  const Churn churn(bytes / kMeanSize, 256 * kKiB, kSizes);
-  auto blocks = churn.populate();
-  measure(state, churn.steps(), [&] { churn.run(blocks); });
-  free_all(blocks);
+  churn(state, bytes / kMeanSize, 256 * kKiB, kSizes);
 }
 
 }  // namespace

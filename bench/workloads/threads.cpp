@@ -110,10 +110,7 @@ void crowd(State& state, size_t threads, size_t steps_each, Band band, bool migr
 void among_idle_threads(State& state, Band band) {
   Team idle(200, [](size_t /*member*/) { std::free(take(64)); });
   idle.run_pass();
-  const Churn churn(512, 16384, band);
-  auto blocks = churn.populate();
-  measure(state, churn.steps(), [&] { churn.run(blocks); });
-  free_all(blocks);
+  churn(state, 512, 16384, band);
 }
 
 // A thread on each core builds a few MiB and drops them, as for one large request after another.

@@ -156,4 +156,12 @@ class Churn {
   std::vector<Step> steps_;
 };
 
+template <auto allocate = take>
+void churn(State& state, size_t live_blocks, size_t steps, Band band) {
+  const Churn churn(live_blocks, steps, band);
+  auto blocks = churn.populate<allocate>();
+  measure(state, steps, [&] { churn.run<allocate>(blocks); });
+  free_all(blocks);
+}
+
 }  // namespace nanozone::bench

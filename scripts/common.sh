@@ -9,7 +9,7 @@ install_packages() {
   command -v dpkg-query >/dev/null || return 0
   for list in "$@"; do
     while read -r package; do
-      dpkg-query -W -f='${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+      grep -qx installed <(dpkg-query -W -f='${db:Status-Status}\n' "$package" 2>/dev/null) ||
         missing+=("$package")
     done < <(grep -v -e '^#' -e '^$' "$root/scripts/packages/$list.txt")
   done
@@ -26,7 +26,8 @@ install_packages() {
 offered_packages() {
   local package
   for package in "$@"; do
-    if apt-cache policy "$package" | grep -q 'Candidate: [0-9]'; then
+    # No pipe: grep stops reading at the match, which under pipefail would count as a failure.
+    if grep -q 'Candidate: [0-9]' <(LC_ALL=C apt-cache policy "$package"); then
       echo "$package"
     else
       echo "nanozone: this system does not offer $package" >&2

@@ -1,5 +1,6 @@
 test('layers', find_program('layers_test.sh'), suite: 'structure')
 test('hit path reader', find_program('hit_path_test.sh'), suite: 'structure')
+test('package lists', find_program('packages_test.sh'), suite: 'structure')
 
 if (host_machine.cpu_family() == 'x86_64' and get_option('buildtype') == 'release' and
     get_option('b_sanitize') == 'none' and not get_option('b_coverage'))

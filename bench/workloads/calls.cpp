@@ -41,6 +41,11 @@ void* take_and_clear(size_t size) { return fill(std::malloc(size), 0, size, 0); 
 
 void* take_aligned(size_t size) { return use(std::aligned_alloc(64, (size + 63) / 64 * 64)); }
 
+// As a reader does that cannot know how much will come.
+void* take_and_trim(size_t size) {
+  return std::realloc(fill(std::malloc(64 * kKiB), 0, size), size);
+}
+
 // Buffers that grow in random turns, each new part written, and start over at their final size.
 template <typename Growth>
 void grow(State& state, size_t buffer_count, size_t step_count, Band final_sizes, Growth growth) {
@@ -89,6 +94,8 @@ void add_call_workloads() {
   add("speed/bursts/8-256-long", 3,
       [](State& s) { bursts(s, 200000, kTiny, Order::kOldestFirst); });
   add("speed/bursts/8-256-shuffled", 3, [](State& s) { bursts(s, 100000, kTiny, Order::kRandom); });
+  add("speed/bursts/8-256-shuffled-long", 1,
+      [](State& s) { bursts(s, 500000, kTiny, Order::kRandom); });
   add("speed/bursts/4K-32K", 20, [](State& s) { bursts(s, 1000, kMiddle, Order::kRandom); });
   add("speed/bursts/257-4K", 40, [](State& s) { bursts(s, 2000, kSmall, Order::kOldestFirst); });
 
@@ -107,6 +114,10 @@ void add_call_workloads() {
   add("speed/realloc/append", 8, [](State& s) { grow(s, 64, 32768, {64, 16 * kKiB}, append); });
   add("speed/realloc/by-half", 2, [](State& s) {
     grow(s, 4, 1024, {4 * kKiB, 8 * kMiB}, by_half);
+  });
+
+  add("speed/realloc/trim", 4, [](State& s) {
+    churn<take_and_trim>(s, 256, 4096, {64, 48 * kKiB});
   });
 
   add("speed/buffers/128K-2M", 4, [](State& s) {

@@ -2,6 +2,7 @@
 #include <list>
 #include <map>
 #include <memory>
+#include <unordered_map>
 
 #include "workload.h"
 
@@ -73,6 +74,19 @@ void index_of_strings(State& state) {
   });
 }
 
+// A hash table of short lists, which is read once and dropped.
+void groups(State& state) {
+  constexpr size_t kRecords = 150000;
+  const auto keys = Random().sizes(kRecords, {1000, 200000});
+  measure(state, kRecords, [&] {
+    std::unordered_map<uint32_t, std::vector<std::string>> groups;
+    for (const uint32_t key : keys) groups[key].emplace_back(16 + key % 48, 'x');
+    size_t sum = 0;
+    for (const auto& group : groups) sum += group.second.back().front();
+    benchmark::DoNotOptimize(sum);
+  });
+}
+
 // Fills the heap and frees it in random order, but for one block in `survival`.
 std::vector<void*> age_heap(size_t survival) {
   constexpr size_t kBlocks = 150000;
@@ -109,6 +123,7 @@ void add_structure_workloads() {
   add("speed/trees/binary", 8, binary_trees);
   add("speed/trees/documents", 12, documents);
   add("speed/trees/index", 2, index_of_strings);
+  add("speed/trees/groups", 1, groups);
   add("speed/aged/1-in-10-live", 3, [](State& s) { aged_walk(s, 10); });
   add("speed/aged/1-in-5000-live", 3, [](State& s) { aged_walk(s, 5000); });
 }

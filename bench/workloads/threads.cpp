@@ -135,6 +135,7 @@ void add_thread_workloads() {
   add("speed/handoff/8-256", 2, [](State& s) { handoff(s, 1024, kTiny); });
   add("speed/handoff/257-4K", 2, [](State& s) { handoff(s, 256, kSmall); });
   add("speed/handoff/4K-32K", 2, [](State& s) { handoff(s, 128, kMiddle); });
+  add("speed/handoff/32K-128K", 2, [](State& s) { handoff(s, 32, {32 * kKiB, 128 * kKiB}); });
   add("speed/short-threads/8-4K", 6, short_threads);
   add("speed/crowd/private", 3, [=](State& s) { crowd(s, many, 8192, {8, kKiB}, false); });
   add("speed/crowd/migrating", 3, [=](State& s) { crowd(s, many, 8192, {8, kKiB}, true); });

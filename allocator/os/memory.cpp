@@ -23,6 +23,10 @@ bool advise(Range range, int advice) {
   return system_call(SYS_madvise, range.start, range.bytes, advice) == 0;
 }
 
+// qemu-user reports success for any advice, even on unmapped addresses, and follows it only on some
+// ranges. It also takes the range that MREMAP_DONTUNMAP leaves behind for unmapped.
+bool has_real_advice() { return system_call(SYS_madvise, 0, page_size(), MADV_NORMAL) == -ENOMEM; }
+
 constinit std::atomic<bool> release_is_known_to_clear{false};
 
 }  // namespace
@@ -62,7 +66,7 @@ uintptr_t remap(Range range, size_t new_bytes) {
 
 uintptr_t move_out(Range range, size_t new_bytes) {
   // The move would unlock the whole mapping that it takes from. This advice fails on a locked one.
-  if (!advise({range.start, page_size()}, MADV_COLD)) return 0;
+  if (!advise({range.start, page_size()}, MADV_COLD) || !has_real_advice()) return 0;
   const uintptr_t moved = address_or_zero(system_call(
       SYS_mremap, range.start, range.bytes, range.bytes, MREMAP_MAYMOVE | MREMAP_DONTUNMAP));
   if (moved == 0) return 0;
@@ -79,7 +83,7 @@ bool release(Range range) {
   }
   auto* probe = reinterpret_cast<volatile char*>(range.start);
   *probe = 1;
-  if (!advise(range, MADV_DONTNEED) || *probe != 0) return false;
+  if (!advise(range, MADV_DONTNEED) || *probe != 0 || !has_real_advice()) return false;
   release_is_known_to_clear.store(true, std::memory_order_relaxed);
   return true;
 }

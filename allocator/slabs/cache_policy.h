@@ -2,6 +2,7 @@
 
 #include "slabs/magazine.h"
 #include "support/options.h"
+#include "support/thread_count.h"
 
 namespace nz {
 
@@ -19,9 +20,10 @@ class CachePolicy {
 
   Mode mode() const { return mode_; }
 
-  // The limit of a list that keeps running dry.
-  static size_t most_on_miss(SizeClass size_class) {
-    return std::min<size_t>(512 * KiB / class_size(size_class), 256);
+  // The limit of a list that keeps running dry. Long lists pin many slabs, so few threads get them.
+  size_t most_on_miss(SizeClass size_class) const {
+    const size_t longest = std::clamp<size_t>(budget(thread_count) / (4 * KiB), 256, 2048);
+    return std::min(512 * KiB / class_size(size_class), longest);
   }
 
   // The limit of a list that only overflows: enough to move blocks in batches.
@@ -64,12 +66,13 @@ class CachePolicy {
   void note_reuse() { events_ += 16; }
   void note_trip_to_page_heap() { events_ += 4; }
 
-  // Blocks were wanted, by this thread or by one that it feeds.
-  void note_demand(size_t bytes) {
-    shed_bytes_ = subtract_or_zero(shed_bytes_, 4 * bytes);
-    pinned_bytes_ = subtract_or_zero(pinned_bytes_, 16 * KiB + bytes);
-    update_mode();
+  void note_fetch(size_t bytes) {
+    fetched_bytes_ += bytes;
+    note_demand(bytes);
   }
+  // It has freed a chain of another magazine's.
+  void note_foreign(size_t bytes) { foreign_bytes_ += bytes; }
+  bool is_consumer() const { return foreign_bytes_ > fetched_bytes_; }
 
   // A chain went to another thread, or came from one and was too long.
   void note_exchange(size_t bytes) {
@@ -101,6 +104,13 @@ class CachePolicy {
            subtract_or_zero(exchanged_bytes_, kChanceExchange) / 16;
   }
 
+  // Blocks were wanted, by this thread or by one that it feeds.
+  void note_demand(size_t bytes) {
+    shed_bytes_ = subtract_or_zero(shed_bytes_, 4 * bytes);
+    pinned_bytes_ = subtract_or_zero(pinned_bytes_, 16 * KiB + bytes);
+    update_mode();
+  }
+
   void update_mode() {
     if (pinned_bytes_ > (mode_ == Mode::kDraining ? 0 : kDraining)) {
       mode_ = Mode::kDraining;
@@ -114,6 +124,8 @@ class CachePolicy {
 
   size_t events_ = 0;
   size_t borrowed_ = 0;
+  size_t fetched_bytes_ = 0;
+  size_t foreign_bytes_ = 0;
   size_t exchanged_bytes_ = 0;
   size_t shed_bytes_ = 0;
   size_t pinned_bytes_ = 0;

@@ -50,6 +50,13 @@ bool Magazine::push_shared(SizeClass size_class, Chain chain, const Magazine& se
   return false;
 }
 
+bool Magazine::push_shared_runs(SizeClass size_class, Chain runs) {
+  SharedLists* lists = shared_lists_or_new();
+  if (lists != nullptr && lists->push(size_class, runs, shared_allowance_.bytes())) return true;
+  shared_allowance_.note_overflow(runs.count * class_size(size_class));
+  return false;
+}
+
 void Magazine::note_not_offered(SizeClass size_class, Chain chain) {
   const size_t size = class_size(size_class);
   if (size > KiB || is_in_order(chain, size)) shared_allowance_.note_overflow(chain.count * size);
@@ -59,9 +66,10 @@ void Magazine::drain_shared(Returned& returned) {
   SharedLists* lists = shared_.load(std::memory_order_acquire);
   if (lists == nullptr) return;
   shared_allowance_.note_taken(SIZE_MAX);
-  for (SizeClass size_class = 1; size_class < kSlabClassCount && !lists->empty(); ++size_class) {
+  for (SizeClass size_class = 1; size_class < kClassCount && !lists->empty(); ++size_class) {
     for (Chain chain; !(chain = lists->pop(size_class)).empty();) {
-      send_home(size_class, chain, returned);
+      is_run_class(size_class) ? destroy_runs(static_cast<Run*>(chain.head), returned)
+                               : send_home(size_class, chain, returned);
     }
   }
 }
@@ -138,6 +146,7 @@ void Magazine::retire_locked(Slab* slab, List<Slab>& emptied) {
   slot.slabs -= 1;
   slab_count_ -= 1;
   trapped_bytes_ -= slab->trapped_bytes();
+  if (!slab->is_whole()) thinning_.note_emptied(slab->thinned_at, slab->range().bytes);
   note_growth_locked(-slab->range().bytes);
   emptied.push_back(slab);
 }
@@ -254,6 +263,7 @@ Run* Magazine::create_run(const RunRequest& request) {
   Guard guard(lock);
   note_growth_locked(run->pages.bytes);
   runs_.push_front(run);
+  if (run->size_class != kNoClass) shared_allowance_.note_miss(run->pages.bytes);
   // A program that asks for page alignment may be handling the block's faults itself.
   if (run->began_fresh && request.alignment < kPageSize) unseen_run_ = run;
   return run;
@@ -275,6 +285,13 @@ void Magazine::destroy_run(Run* run, Returned& returned) {
     note_growth_locked(-run->pages.bytes);
   }
   returned.released_memory |= run->destroy();
+}
+
+void Magazine::destroy_runs(Run* first, Returned& returned) {
+  while (Run* run = first) {
+    first = run->next_cached;
+    run->magazine->destroy_run(run, returned);
+  }
 }
 
 bool Magazine::has_run_at(uintptr_t address) {

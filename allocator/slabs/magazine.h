@@ -28,10 +28,12 @@ class Magazine {
 
   Heap* heap() const { return heap_; }
 
-  // These two take no lock. A push may be refused.
+  // These three take no lock. A push may be refused. A chain of runs is linked by `next_cached`.
   Chain pop_shared(SizeClass size_class);
   bool push_shared(SizeClass size_class, Chain chain, const Magazine& sender, Returned& returned);
-  // For a chain that goes home although they might have had room.
+  bool push_shared_runs(SizeClass size_class, Chain runs);
+  bool is_closed() const { return shared_closed_; }
+  // For a chain that goes home although they might have had room, or might be given more.
   void note_not_offered(SizeClass size_class, Chain chain);
   void drain_shared(Returned& returned);
 
@@ -51,6 +53,8 @@ class Magazine {
   Run* create_run(const RunRequest& request);
   bool resize_run(Run* run, size_t size);
   void destroy_run(Run* run, Returned& returned);
+  // Follows `next_cached`, through runs of any magazine.
+  static void destroy_runs(Run* first, Returned& returned);
   bool has_run_at(uintptr_t address);
 
   void release_empty_slabs();

@@ -10,11 +10,43 @@ bool RunCache::note_miss(size_t bytes, size_t budget) {
   return limit_ < budget;
 }
 
-// The largest go first, since each frees the most room for one trip to the page heap.
-void RunCache::push_and_evict(Run* run, size_t budget, Returned& returned) {
+void RunCache::refill(SizeClass size_class, Magazine& own, size_t budget) {
+  if (head(size_class) != nullptr) return;
+  const Chain chain = own.pop_shared(size_class);
+  if (chain.empty()) return;
+  const size_t bytes = chain.count * class_size(size_class);
+  Returned ignored;
+  evict_down_to(subtract_or_zero(budget, bytes), budget, ignored);
+  head(size_class) = static_cast<Run*>(chain.head);
+  bytes_ += bytes;
+}
+
+void RunCache::push_and_evict(Run* run, const Magazine& own, size_t budget, Returned& returned) {
   limit_ = subtract_or_zero(limit_, class_size(run->size_class) / 2);
   push(run);
-  for (SizeClass size_class = kClassCount - 1; bytes_ > limit_;) {
+  if (run->magazine != &own) pass_back(run->size_class, budget, returned);
+  evict_down_to(limit_, budget, returned);
+}
+
+// Each chain that is taken lets the next ones grow longer.
+void RunCache::pass_back(SizeClass size_class, size_t budget, Returned& returned) {
+  Run* first = std::exchange(head(size_class), nullptr);
+  Chain chain{first, 0};
+  for (const Run* run = first; run != nullptr; run = run->next_cached) ++chain.count;
+  const size_t bytes = chain.count * class_size(size_class);
+  bytes_ -= bytes;
+  turned_away_ = std::min(turned_away_ + bytes, budget);
+  if (first->magazine->push_shared_runs(size_class, chain)) {
+    limit_ = std::max(limit_, std::min(limit_ + 2 * bytes, budget / 2));
+  } else {
+    limit_ /= 2;
+    Magazine::destroy_runs(first, returned);
+  }
+}
+
+// The largest go first, since each frees the most room for one trip to the page heap.
+void RunCache::evict_down_to(size_t bytes, size_t budget, Returned& returned) {
+  for (SizeClass size_class = kClassCount - 1; bytes_ > bytes;) {
     if (Run* evicted = try_pop(size_class)) {
       turned_away_ = std::min(turned_away_ + class_size(size_class), budget);
       evicted->magazine->destroy_run(evicted, returned);
@@ -40,9 +72,8 @@ void RunCache::drop_spare(Returned& returned) {
 void RunCache::flush(Returned& returned) {
   drop_spare(returned);
   limit_ /= 2;
-  for (SizeClass size_class = kSlabClassCount; bytes_ != 0; ++size_class) {
-    while (Run* run = try_pop(size_class)) run->magazine->destroy_run(run, returned);
-  }
+  if (std::exchange(bytes_, 0) == 0) return;
+  for (Run*& first : heads_) Magazine::destroy_runs(std::exchange(first, nullptr), returned);
 }
 
 }  // namespace nz

@@ -40,7 +40,7 @@ void SharedAllowance::note_miss(size_t missed) {
 }
 
 void SharedAllowance::forget(size_t bytes) {
-  refused_ = 0;
+  refused_ = subtract_or_zero(refused_, bytes);
   size_t learned = learned_.load(std::memory_order_relaxed);
   while (learned != 0 && !learned_.compare_exchange_weak(learned, subtract_or_zero(learned, bytes),
                                                          std::memory_order_relaxed)) {

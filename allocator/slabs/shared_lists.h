@@ -36,7 +36,7 @@ class SharedLists {
   std::atomic<size_t> bytes_;
   Stack spares_;
   std::atomic<Stack::Index> nodes_ever_used_;
-  Stack lists_[kSlabClassCount];
+  Stack lists_[kClassCount];
   Stack::Link links_[kNodeCount];
   Node nodes_[kNodeCount];
 };

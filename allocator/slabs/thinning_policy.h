@@ -20,6 +20,14 @@ class ThinningPolicy {
   void note_taken(size_t bytes) {
     taken_bytes_ += bytes;
     ebb_bytes_ = subtract_or_zero(ebb_bytes_, 4 * bytes);
+    if (thinned_in_vain_ == 0) return;
+    const size_t regretted = std::min(bytes, thinned_in_vain_);
+    thinned_in_vain_ -= regretted;
+    patience_ = std::min(patience_ + 2 * regretted, kMostPatience);
+  }
+  // A slab that empties after all need not have been thinned. That matters if the heap regrows.
+  void note_emptied(uint16_t thinned_at, size_t bytes) {
+    if (thinned_at == clock()) thinned_in_vain_ = std::min(thinned_in_vain_ + bytes, kMostPatience);
   }
   void note_returned(size_t bytes) {
     ebb_bytes_ = std::min(ebb_bytes_ + bytes, 2 * patience_ + kGrace);
@@ -39,6 +47,7 @@ class ThinningPolicy {
   Relaxed<size_t> ebb_bytes_;
   Relaxed<size_t> patience_ = kLeastPatience;
   size_t taken_bytes_ = 0;
+  size_t thinned_in_vain_ = 0;
 };
 
 }  // namespace nz

@@ -92,7 +92,7 @@ void* ThreadCache::refill_and_pop(SizeClass size_class) {
 
 Chain ThreadCache::fetch(SizeClass size_class) {
   policy_.note_event();
-  raise_limit(size_class, CachePolicy::most_on_miss(size_class));
+  raise_limit(size_class, policy_.most_on_miss(size_class));
   const size_t wanted = std::max<size_t>(limits_[size_class], 1);
   Chain chain = magazine_->pop_shared(size_class);
   if (chain.count > 2 * wanted) {
@@ -105,7 +105,7 @@ Chain ThreadCache::fetch(SizeClass size_class) {
     const size_t most = std::max<size_t>(kMostBytesFromSlabs / class_size(size_class), 1);
     chain = magazine_->take(size_class, std::min(wanted, most));
   }
-  policy_.note_demand(chain.count * class_size(size_class));
+  policy_.note_fetch(chain.count * class_size(size_class));
   return chain;
 }
 
@@ -137,12 +137,16 @@ bool ThreadCache::share(SizeClass size_class, Chain chain, Returned& returned) {
   if (chain.empty()) return true;
   const Slab* slab = page_map::slab_at(address_of(chain.head));
   Magazine* home = slab ? slab->magazine() : magazine_;
-  if (home == magazine_ && policy_.mode() != Mode::kBalanced) {
+  const size_t bytes = chain.count * class_size(size_class);
+  const bool foreign = home != magazine_;
+  if (foreign) policy_.note_foreign(bytes);
+  // One that only returns what it borrowed from there says nothing of a producer's needs.
+  if (foreign ? home->is_closed() && policy_.is_consumer() : policy_.mode() != Mode::kBalanced) {
     home->note_not_offered(size_class, chain);
     return false;
   }
   if (!home->push_shared(size_class, chain, *magazine_, returned)) return false;
-  if (home != magazine_) policy_.note_exchange(chain.count * class_size(size_class));
+  if (foreign) policy_.note_exchange(bytes);
   return true;
 }
 
@@ -158,6 +162,8 @@ void ThreadCache::send_home(SizeClass size_class, Returned& returned) {
 
 Run* ThreadCache::pop_run(const RunRequest& request) {
   const SizeClass size_class = request.size_class;
+  if (size_class != kNoClass)
+    runs_.refill(size_class, *magazine_, policy_.run_budget(thread_count));
   Run* run = size_class != kNoClass ? runs_.try_pop(size_class, request.alignment) : nullptr;
   if (run == nullptr && !request.growing)
     run = runs_.try_pop_spare(request.size, request.alignment);
@@ -177,7 +183,7 @@ void ThreadCache::push_run(Run* run) {
   if (runs_.try_push(run)) return;
   Returned returned;
   if (run->is_worth_caching()) {
-    runs_.push_and_evict(run, policy_.run_budget(thread_count), returned);
+    runs_.push_and_evict(run, *magazine_, policy_.run_budget(thread_count), returned);
   } else {
     runs_.turn_away(run, policy_.budget(thread_count) / 2, returned);
   }

@@ -59,6 +59,23 @@ void release_between_live_blocks() {
   }
 }
 
+// qemu ignores releases of addresses that mremap has taken pages from, though it follows others.
+void release_where_a_block_has_moved_out() {
+  constexpr size_t kSize = 4 * kMiB;
+  free(touched_block(kSize));
+  malloc_trim(0);
+  Blocks blocks(4);
+  for (size_t i = 0; i < 4; ++i) blocks.add(malloc(kSize));
+  for (size_t i : {0, 2}) CHECK((blocks[i] = realloc(blocks[i], 3 * kSize)) != nullptr);
+  for (int round = 0; round < 2; ++round) {
+    void* block = calloc(1, kSize);
+    CHECK(is_zero(block, kSize));
+    free(opaque(memset(block, 0xff, kSize)));
+    malloc_trim(0);
+  }
+  blocks.free_all();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -72,6 +89,7 @@ int main(int argc, char** argv) {
   }
   if (argc == 3 && getpagesize() != atoi(argv[2])) skip("this qemu cannot set the page size");
   use_every_entry_point();
+  release_where_a_block_has_moved_out();
   exercise_heap();
   release_between_live_blocks();
   void* huge = touched_block(kHugeSize + 4 * kKiB);

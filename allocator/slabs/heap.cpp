@@ -43,7 +43,7 @@ void Heap::trim(Magazines which) {
   for_each_magazine([&](Magazine& magazine) {
     if (magazine.take_demand() && !all) return;
     magazine.drain_shared(ignored);
-    magazine.forget_experience(all ? SIZE_MAX : 4 * MiB);
+    magazine.forget_experience(all ? SIZE_MAX : 1 * MiB);
     if (!all) magazine.release_empty_slabs();
   });
   // Only now, since a chain in one magazine's lists may hold blocks of any other.

@@ -35,8 +35,8 @@ void SharedAllowance::note_miss(size_t missed) {
   if (bytes == 0 || learned_by_all.load(std::memory_order_relaxed) >= kMostLearned) return;
   refused_ = subtract_or_zero(refused_, bytes);
   // With some to spare, since one swing is seldom just like the last.
-  learned_by_all.fetch_add(bytes + bytes / 2, std::memory_order_relaxed);
-  learned_.fetch_add(bytes + bytes / 2, std::memory_order_relaxed);
+  learned_by_all.fetch_add(2 * bytes, std::memory_order_relaxed);
+  learned_.fetch_add(2 * bytes, std::memory_order_relaxed);
 }
 
 void SharedAllowance::forget(size_t bytes) {

@@ -8,12 +8,11 @@
 
 namespace nz::window {
 
-constinit FlatTable table;
+constinit decltype(classes) classes;
+constinit decltype(owners) owners;
 
 namespace {
 
-// The table grows with the heap, by a multiple of any page size.
-constexpr size_t kTableStep = 64 * KiB;
 // How far to step over a mapping of somebody else's.
 constexpr size_t kDetour = 64 * MiB;
 constexpr unsigned kDetoursPerCall = 4;
@@ -21,27 +20,10 @@ constexpr unsigned kDetoursPerCall = 4;
 struct State {
   Lock lock;
   Range window;
-  Relaxed<size_t> table_bytes;
-  bool hidden = false;
 };
 constinit State state;
 // A bit for each chunk that is ours or was found occupied.
 NZ_TABLE constinit uint64_t taken_chunks[kLargestWindow / kChunkSize / 64];
-
-void publish_table() { table.visible_granules = state.hidden ? 0 : size_t{state.table_bytes}; }
-
-// If the table cannot grow, frees beyond it merely take the slow path.
-void extend_table(uintptr_t end) {
-  const size_t needed = align_up((end - state.window.start) / kGranuleSize, kTableStep);
-  const size_t present = state.table_bytes;
-  if (needed <= present) return;
-  if (os::map_at({address_of(table.entries()) + present, needed - present}) !=
-      os::Placement::kMapped) {
-    return;
-  }
-  state.table_bytes = needed;
-  publish_table();
-}
 
 bool in_window(Range range) {
   return range.start >= state.window.start && range.end() <= state.window.end();
@@ -77,7 +59,7 @@ bool adopt(Range chunks) {
   page_map::set_chunks(chunks, page_map::Chunk::kMapped);
   if (in_window(chunks)) {
     set_taken(chunks, true);
-    extend_table(chunks.end());
+    classes.extend(chunks.end());
   }
   return true;
 }
@@ -88,23 +70,24 @@ void place() {
   const Range quiet = os::quiet_addresses();
   const size_t bytes = align_down(std::min(kLargestWindow, quiet.bytes / 2), kChunkSize);
 
-  const size_t choices = quiet.bytes - bytes - FlatTable::kRoom - kChunkSize;
+  const size_t choices = quiet.bytes - bytes - kRoomForTables - kChunkSize;
   const uintptr_t start = align_up(quiet.start + os::random_word() % choices, kChunkSize);
-  state.window = {start + FlatTable::kRoom, bytes};
-  table.base = state.window.start;
+  state.window = {start + kRoomForTables, bytes};
+  classes.place(state.window.start);
+  owners.place(state.window.start);
 }
 
-void set_tags(Range granules, uint8_t tag) {
-  for (uintptr_t address = granules.start; address < granules.end(); address += kGranuleSize) {
-    const size_t granule = (address - table.base) / kGranuleSize;
-    if (granule < state.table_bytes) table.entries()[granule] = tag;
+void set_owners(Range granules, uintptr_t tag) {
+  if (tag != 0 && !owners.reaches(granules.end()) && in_window(granules)) {
+    Guard guard(state.lock);
+    owners.extend(granules.end());
   }
+  owners.write(granules, tag);
 }
 
 void set_hidden(bool hidden) {
   Guard guard(state.lock);
-  state.hidden = hidden;
-  publish_table();
+  classes.set_hidden(hidden);
 }
 
 uintptr_t map_chunks(size_t bytes) {

@@ -125,7 +125,7 @@ void observe(Range block, bool has_tripwire) {
 }
 
 // Beside the cost of a large block, a look at the last one is nothing.
-bool wants_evidence(size_t bytes) { return bytes >= MiB || !has_credit(bytes); }
+bool wants_evidence(size_t bytes) { return bytes >= 256 * KiB || !has_credit(bytes); }
 
 void observe_live(Range block, size_t next_bytes) {
   Magnitude& same = magnitude_of(block.bytes);

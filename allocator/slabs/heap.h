@@ -10,7 +10,7 @@ class ThreadCache;
 // All the memory of one zone: a few magazines, and a cache for each thread that uses it much.
 class Heap {
  public:
-  // Only the default heap's slabs are in the flat table, and so on the hit path of free.
+  // Only the default heap's slabs are in the table of classes, and so on the hit path of free.
   enum class Role : uint8_t { kDefault, kCreated };
   constexpr explicit Heap(Role role) : role_(role) {}
 

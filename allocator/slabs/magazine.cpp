@@ -130,7 +130,7 @@ void Magazine::note_growth_locked(size_t bytes) {
 
 void Magazine::add_slab_locked(SizeClass size_class) {
   Slot& slot = slots_[size_class];
-  Slab* slab = Slab::create(*this, size_class, slot.slabs, heap_->is_default());
+  Slab* slab = Slab::create(*this, size_class, slot.slabs);
   if (slab == nullptr) return;
   note_growth_locked(slab->range().bytes);
   slot.with_room.push_back(slab);

@@ -47,7 +47,7 @@ class Magazine {
   // Sends each block to its own slab, in any magazine.
   static void send_home(SizeClass size_class, Chain chain, Returned& returned);
 
-  // For a live block of a slab that was not found in the flat table.
+  // For a live block of a slab that was not found in a flat table.
   static void note_lookup(const void* block);
 
   Run* create_run(const RunRequest& request);

@@ -50,21 +50,25 @@ bool Run::acquire_pages(const RunRequest& request) {
     pages.start = taken.start;
     is_zero = taken.zeroed;
   }
-  if (is_zero && density == Density::kDense) fill_history::spend(pages.bytes);
+  if (is_zero && density == Density::kDense) fill_history::spend(size);
   return pages.start != 0;
 }
 
 bool Run::map_pages(const RunRequest& request, bool dense) {
+  const bool in_huge_pages = dense && !request.guarded && !options.space_efficient;
+  // Small pages at its ends would cost as much to fault in as a dozen huge ones.
+  const size_t unit = in_huge_pages && size >= kSmallestHugeBlock ? kChunkSize : os::page_size();
+  const size_t bytes = align_up(pages.bytes, unit);
   // The front guard is as long as the alignment, to keep it.
   const size_t front = request.guarded ? std::max(request.alignment, os::page_size()) : 0;
   const size_t back = request.guarded ? os::page_size() : 0;
-  const uintptr_t start = os::map(front + pages.bytes + back, request.alignment);
+  const uintptr_t start = os::map(front + bytes + back, std::max(request.alignment, unit));
   if (start == 0) return false;
   if (!page_map::cover({start + front, 1})) {
-    os::unmap({start, front + pages.bytes + back});
+    os::unmap({start, front + bytes + back});
     return false;
   }
-  pages.start = start + front;
+  pages = {start + front, bytes};
   source = request.guarded ? Source::kGuardedMapping : Source::kMapping;
   size_class = kNoClass;
   is_zero = true;
@@ -72,7 +76,7 @@ bool Run::map_pages(const RunRequest& request, bool dense) {
     if (front != back) os::unmap({start, front - back});
     os::forbid_access({pages.start - back, back});
     os::forbid_access({pages.end(), back});
-  } else if (dense && !options.space_efficient) {
+  } else if (in_huge_pages) {
     os::advise_huge_pages(pages, true);
   } else if (request.zeroed || options.space_efficient) {
     // It may be a sparse table. Any other block follows the system's policy.

@@ -7,7 +7,7 @@
 #include "pages/page_heap.h"
 #include "pages/page_map.h"
 #include "pages/window.h"
-#include "slabs/magazine.h"
+#include "slabs/heap.h"
 
 namespace nz {
 namespace {
@@ -24,7 +24,7 @@ size_t slab_bytes(size_t block_size, size_t siblings) {
 
 }  // namespace
 
-Slab* Slab::create(Magazine& magazine, SizeClass size_class, size_t siblings, bool tagged) {
+Slab* Slab::create(Magazine& magazine, SizeClass size_class, size_t siblings) {
   using enum page_heap::Density;
   const size_t size = class_size(size_class);
   const size_t bytes = slab_bytes(size, siblings);
@@ -51,7 +51,6 @@ Slab* Slab::create(Magazine& magazine, SizeClass size_class, size_t siblings, bo
       (size + kGranuleSize - 1) / kGranuleSize + (size > KiB && !std::has_single_bit(size));
   slab->size_class_ = size_class;
   slab->small_ = small;
-  slab->tagged_ = tagged;
   memset(slab->bits(), 0, record_bytes(capacity) - sizeof(Slab));
   page_map::set_slab({start, bytes}, slab);
   return slab;
@@ -59,10 +58,20 @@ Slab* Slab::create(Magazine& magazine, SizeClass size_class, size_t siblings, bo
 
 bool Slab::destroy() {
   const Range pages = range();
-  if (tagged_) window::set_tags(pages, kNoClass);
+  untag(pages);
   page_map::set_slab(pages, nullptr);
   metadata::free(this, record_bytes(capacity_));
   return page_heap::free(pages);
+}
+
+void Slab::tag(Range granules) const {
+  if (granules.bytes == 0) return;
+  heap_->is_default() ? window::classes.write(granules, size_class_)
+                      : window::set_owners(granules, OwnerTag::of(heap_, size_class_));
+}
+
+void Slab::untag(Range granules) const {
+  heap_->is_default() ? window::classes.write(granules, kNoClass) : window::set_owners(granules, 0);
 }
 
 size_t Slab::mark(Range range) {
@@ -82,10 +91,9 @@ void Slab::mark_up_to(uintptr_t end) {
   const uintptr_t from = address_of(block_at(marked_));
   const size_t count = mark({from, end - from});
   marked_ = std::min<size_t>(marked_ + count, capacity_);
-  if (!tagged_) return;
   const uintptr_t unfinished = std::max(align_down(from - size, kGranuleSize), range().start);
   const uintptr_t unmarked = std::min(from + count * size, range().end());
-  window::set_tags(inner({unfinished, unmarked - unfinished}, kGranuleSize), size_class_);
+  tag(inner({unfinished, unmarked - unfinished}, kGranuleSize));
 }
 
 void Slab::finish_granule() {
@@ -111,7 +119,7 @@ void Slab::release_free_granules() {
       released_count_ += 1;
       pending = {granule.start - pending.bytes, pending.bytes + kGranuleSize};
     } else if (pending.bytes != 0) {
-      if (tagged_) window::set_tags(pending, kNoClass);
+      untag(pending);
       const Range pages = inner(std::exchange(pending, {}), os::page_size());
       if (pages.bytes != 0) page_heap::discard(pages);
     }
@@ -126,7 +134,7 @@ void Slab::restore_granules() {
     const uintptr_t start = range().start + std::countr_zero(released) * kGranuleSize;
     const uintptr_t first = (start + size - 1) / size * size;
     mark({first, subtract_or_zero(start + kGranuleSize, first)});
-    if (tagged_) window::set_tags({start, kGranuleSize}, size_class_);
+    tag({start, kGranuleSize});
   }
   released_ = 0;
   released_count_ = 0;
@@ -136,7 +144,7 @@ void Slab::restore_granules() {
 void Slab::carve(ChainBuilder& chain, size_t count) {
   const size_t last = carved_ + count - 1;
   if (last >= marked_) {
-    const size_t unit = tagged_ && !is_small() ? kGranuleSize : kPageSize;
+    const size_t unit = is_small() ? kPageSize : kGranuleSize;
     mark_up_to(align_up(address_of(block_at(last)) + 1, unit));
   }
   chain.append(block_at(carved_), block_at(last), count);

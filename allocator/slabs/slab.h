@@ -11,6 +11,17 @@ namespace nz {
 class Heap;
 class Magazine;
 
+// What the window's table of owners says of a granule of a created heap.
+struct OwnerTag {
+  static uintptr_t of(const Heap* heap, SizeClass size_class) {
+    return address_of(heap) << 8 | size_class;
+  }
+  NZ_INLINE Heap& heap() const { return *pointer_to<Heap>(value >> 8); }
+  NZ_INLINE SizeClass size_class() const { return value & 0xff; }
+
+  uintptr_t value = 0;
+};
+
 // Pages cut into blocks of one class, with a bit for each block that has come home. They go out
 // again in address order, whatever order they came back in. Its magazine's lock guards it.
 class Slab {
@@ -18,9 +29,8 @@ class Slab {
   // A class starts with small slabs, which cost little if it stays rare.
   static constexpr size_t kSmallSlabs = 2;
 
-  // Null when memory has run out. Its class has `siblings` other slabs in the magazine. `tagged`
-  // slabs appear in the window's flat table.
-  static Slab* create(Magazine& magazine, SizeClass size_class, size_t siblings, bool tagged);
+  // Null when memory has run out. Its class has `siblings` other slabs in the magazine.
+  static Slab* create(Magazine& magazine, SizeClass size_class, size_t siblings);
   // Returns whether the page heap gave memory back.
   bool destroy();
 
@@ -58,11 +68,11 @@ class Slab {
   void release_free_granules();
   size_t released_bytes() const { return released_count_ * kGranuleSize; }
 
-  // A small slab is marked a page at a time, so its newest blocks are not in the flat table yet.
+  // A small slab is marked a page at a time, so its newest blocks are not in a flat table yet.
   // This counts a lookup that missed there, with no lock; true once those cost more than marking.
   bool has_earned_tag() {
     constexpr uint8_t kLookupsPerGranule = 128;
-    if (!tagged_ || !is_small()) return false;
+    if (!is_small()) return false;
     slow_lookups_ += 1;
     return slow_lookups_ % kLookupsPerGranule == 0;
   }
@@ -118,6 +128,8 @@ class Slab {
   bool is_home(size_t index) const { return (bits()[index / 64] >> index % 64 & 1) != 0; }
   bool is_free(Range granule) const;
   size_t mark(Range range);
+  void tag(Range granules) const;
+  void untag(Range granules) const;
   void restore_granules();
   void take_returned(ChainBuilder& chain, size_t count);
   void carve(ChainBuilder& chain, size_t count);
@@ -143,7 +155,6 @@ class Slab {
   uint8_t straddled_ = 0;           // granules that a release found pinned beyond that estimate
   uint8_t size_class_ = 0;
   bool small_ = false;
-  bool tagged_ = false;
   Relaxed<uint8_t> slow_lookups_;
 
   // Last, so that all of the above share one cache line.

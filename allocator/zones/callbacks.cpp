@@ -12,7 +12,7 @@ namespace nz {
 namespace {
 
 Block live_block(void* pointer, Call call) {
-  const Block block = find_block(pointer);
+  const Block block = find_after_miss(pointer);
   if (!block.is_live()) abort_on_misuse(block, call);
   return block;
 }
@@ -44,7 +44,7 @@ void* zone_valloc(malloc_zone_t* zone, size_t size) {
 }
 
 void zone_free(malloc_zone_t* /*zone*/, void* pointer) {
-  if (!try_free_in_any_zone(pointer) && pointer != nullptr) {
+  if (!try_free_in_zone(pointer) && pointer != nullptr) {
     deallocate(live_block(pointer, Call::kFree));
   }
 }

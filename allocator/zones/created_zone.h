@@ -1,5 +1,4 @@
-// The hit paths of a zone that is named in the call. They find a block's class through the page
-// map, since only the built-in zone's slabs are in the flat table.
+// The hit paths of a zone that is named in the call.
 #pragma once
 
 #include "slabs/threads.h"
@@ -31,34 +30,22 @@ NZ_INLINE void* try_refill_in(Zone& zone, size_t size) {
   return cache->pop(kHelperClassForQuanta[quanta_of(size)]);
 }
 
-NZ_INLINE ThreadCache* plain_cache_of(const Slab* slab) {
-  return slab && slab->is_whole() ? plain_cache_of(*static_cast<Zone*>(slab->heap())) : nullptr;
-}
-
-NZ_INLINE bool try_push_into(ThreadCache* cache, const Slab& slab, void* pointer) {
-  return NZ_LIKELY(slab.holds(pointer)) && cache->is_surely_live(slab.size_class(), pointer) &&
-         cache->try_push(slab.size_class(), pointer);
-}
-
 // For a block of any created zone.
 NZ_INLINE bool try_free_in_zone(void* pointer) {
-  const Slab* slab = page_map::slab_at(address_of(pointer));
-  return NZ_LIKELY(slab != nullptr) && NZ_LIKELY(slab->is_whole()) &&
-         try_push_into(static_cast<Zone*>(slab->heap())->hit_caches[threads::short_index], *slab,
-                       pointer);
-}
-
-// The same for any zone of ours, and any thread that has a cache.
-NZ_INLINE bool try_free_in_any_zone(void* pointer) {
-  const Slab* slab = page_map::slab_at(address_of(pointer));
-  ThreadCache* cache = plain_cache_of(slab);
-  return cache && try_push_into(cache, *slab, pointer);
+  OwnerTag tag;
+  if (!window::owners.read(pointer, tag.value) || tag.value == 0) [[unlikely]] {
+    return false;
+  }
+  ThreadCache* cache = static_cast<Zone&>(tag.heap()).hit_caches[threads::short_index];
+  return cache->is_surely_live(tag.size_class(), pointer) &&
+         cache->try_push(tag.size_class(), pointer);
 }
 
 // Frees the leading blocks that share a slab, as far as the cache has room. Returns how many.
 NZ_INLINE size_t try_free_many(void* const* blocks, size_t count) {
   const Slab* slab = page_map::slab_at(address_of(blocks[0]));
-  ThreadCache* cache = plain_cache_of(slab);
+  if (slab == nullptr || !slab->is_whole()) return 0;
+  ThreadCache* cache = plain_cache_of(*static_cast<Zone*>(slab->heap()));
   return cache ? cache->try_push_many(*slab, blocks, count) : 0;
 }
 

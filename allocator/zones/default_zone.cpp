@@ -81,12 +81,6 @@ void default_zone_free_definite_size(malloc_zone_t* stand_in, void* pointer, siz
 
 void default_zone_destroy(malloc_zone_t* /*stand_in*/) { warn("this zone cannot be destroyed"); }
 
-Block find_after_miss(const void* pointer) {
-  const Block block = find_block(pointer);
-  if (block.is_live() && block.run == nullptr) Magazine::note_lookup(pointer);
-  return block;
-}
-
 [[gnu::noinline]] void free_by_owner(void* pointer, Call call) {
   const Block block = find_after_miss(pointer);
   const Owner owner = find_any_owner(block);

@@ -46,7 +46,7 @@ NZ_INLINE void* try_malloc(size_t size) {
 
 // Whether `pointer` is a live block of one of the built-in zone's slabs, and nobody is logging.
 NZ_INLINE bool is_plain_block(const void* pointer, SizeClass& size_class) {
-  return window::read_tag(pointer, size_class) &&
+  return window::classes.read(pointer, size_class) &&
          threads::default_cache->is_surely_live(size_class, pointer) &&
          NZ_LIKELY(logger_address() == 0);
 }
@@ -54,7 +54,7 @@ NZ_INLINE bool is_plain_block(const void* pointer, SizeClass& size_class) {
 NZ_INLINE bool try_free(void* pointer) {
   ThreadCache* cache = threads::default_cache;
   SizeClass size_class = kNoClass;
-  return NZ_LIKELY(window::read_tag(pointer, size_class)) &&
+  return NZ_LIKELY(window::classes.read(pointer, size_class)) &&
          cache->is_surely_live(size_class, pointer) && NZ_LIKELY(logger_address() == 0) &&
          cache->try_push(size_class, pointer);
 }

@@ -95,6 +95,12 @@ Block find_block(const void* any_pointer) {
   return {in_heap ? State::kInvalid : State::kForeign, pointer};
 }
 
+Block find_after_miss(const void* pointer) {
+  const Block block = find_block(pointer);
+  if (block.is_live() && block.run == nullptr) Magazine::note_lookup(pointer);
+  return block;
+}
+
 void* allocate(Zone& zone, const Request& request) {
   ensure_started();
   if (request.size > kLargestRequest || request.alignment > kLargestRequest) {

@@ -98,6 +98,8 @@ struct Block {
 };
 
 Block find_block(const void* pointer);
+// The same for a hit path that could not place the pointer, so that it may the next time.
+Block find_after_miss(const void* pointer);
 
 // These go through the zone's interceptor. They set errno when they fail.
 void* allocate(Zone& zone, const Request& request);

@@ -1,5 +1,7 @@
 #include "classes/cache.h"
 
+#include <bit>
+
 #include "classes/methods.h"
 
 namespace nanozone::objc {
@@ -10,6 +12,9 @@ namespace {
 
 constexpr uintptr_t kEndMarker = 1;
 constexpr size_t kFewestBuckets = 4;
+// Up to this size a table grows rather than make a send probe twice, which costs half as much
+// again.
+constexpr size_t kMostBucketsToSeparate = 16;
 
 // Precedes the buckets.
 struct alignas(Bucket) TableHeader {
@@ -31,8 +36,15 @@ Bucket* probe(Bucket* buckets, uint32_t mask, SEL selector) {
   }
 }
 
-void grow_cache_locked(Class cls) {
-  const size_t capacity = std::max(kFewestBuckets, table_of(cls).size() * 2);
+// The least capacity at which the selector and the one in its first bucket would start apart, or 0.
+size_t capacity_to_separate(Class cls, SEL selector) {
+  const auto bits = reinterpret_cast<uintptr_t>(selector);
+  const auto other = reinterpret_cast<uintptr_t>(cls->buckets[bits & cls->cache_mask].selector);
+  const size_t differences = (bits ^ other) % kMostBucketsToSeparate;
+  return other && differences ? size_t{2} << std::countr_zero(differences) : 0;
+}
+
+void grow_cache_locked(Class cls, size_t capacity) {
   auto* header = allocate<TableHeader>((capacity + 1) * sizeof(Bucket));
   header->previous_table = cls->buckets;
   auto* buckets = reinterpret_cast<Bucket*>(header + 1);
@@ -58,8 +70,11 @@ void fill_cache_locked(Class cls, SEL selector, IMP imp) {
   if (cached_imp(cls, selector)) return;
   // At most half full once it is past the smallest sizes, so that most sends need one probe.
   class_rw_t* rw = cls->rw();
-  if (++rw->cache_occupied > (cls->cache_mask ? cls->cache_mask / 2 + 2 : 0))
-    grow_cache_locked(cls);
+  const size_t present = table_of(cls).size();
+  const bool full = ++rw->cache_occupied > (cls->cache_mask ? cls->cache_mask / 2 + 2 : 0);
+  const size_t capacity =
+      std::max({kFewestBuckets, full ? 2 * present : present, capacity_to_separate(cls, selector)});
+  if (capacity != present) grow_cache_locked(cls, capacity);
   Bucket* bucket = probe(cls->buckets, cls->cache_mask, selector);
   store_release(bucket->imp, imp);
   store_release(bucket->selector, selector);

@@ -5,8 +5,8 @@
 //  - A changed method is corrected in place, by one store. No table is ever flushed.
 //  - A larger table is published before its mask, and readers load the mask first. An old mask
 //    with a new table can only cause a miss.
-// So a table is replaced only by one of twice the size. Readers may still be in the old ones,
-// which are kept until the class is disposed of and together are smaller than the current one.
+// So a table is replaced only by one of twice the size or more. Readers may still be in the old
+// ones, which are kept until the class is disposed of and together are smaller than the current.
 #pragma once
 
 #include "classes/class.h"

@@ -19,6 +19,19 @@ HashMap<const char*>& registered_names() {
 
 SEL as_selector(const char* name) { return reinterpret_cast<SEL>(const_cast<char*>(name)); }
 
+// Method caches hash on a selector's lowest bits, which malloc would make zero. These copies lie
+// an odd number of bytes apart.
+const char* keep_name_locked(std::string_view name) {
+  static constinit std::span<char> room;
+  const size_t bytes = (name.size() + 1) | 1;
+  if (bytes > room.size()) {
+    const size_t sheet = std::max<size_t>(bytes, 4096);
+    room = {static_cast<char*>(allocate_zeroed(sheet)), sheet};
+  }
+  name.copy(room.data(), name.size());
+  return std::exchange(room, room.subspan(bytes)).data();
+}
+
 void register_in_place(SEL& reference) {
   SEL selector = as_selector(registered_names().insert(sel_getName(reference)).key);
   if (selector != reference) reference = selector;
@@ -47,7 +60,7 @@ SEL sel_registerName(const char* name) {
   if (!name) return nullptr;
   Guard guard(selector_lock);
   auto* entry = registered_names().find(name);
-  return as_selector(entry ? entry->key : selector_names.insert(copy_string(name)).key);
+  return as_selector(entry ? entry->key : selector_names.insert(keep_name_locked(name)).key);
 }
 
 SEL sel_getUid(const char* name) { return sel_registerName(name); }

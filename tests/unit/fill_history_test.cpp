@@ -27,6 +27,16 @@ ISOLATED_CASE("a heap that only grows gets huge pages if its blocks are filled",
   for (int block = 0; block < 4; ++block) REQUIRE(is_advised(take_filled(kSize, 'x')));
 }
 
+ISOLATED_CASE("a huge block that is likely to be filled is all huge pages", "[zones]") {
+  constexpr size_t kSize = 41 * MiB;
+  default_free(memset(default_malloc(kSize), 1, kSize));
+  void* block = default_malloc(kSize);
+  REQUIRE(address_of(block) % kChunkSize == 0);
+  REQUIRE(fake_kernel::huge_advised_bytes({address_of(block), 42 * MiB}) == 42 * MiB);
+  default_free(block);
+  REQUIRE(fake_kernel::mapped_bytes({address_of(block), 42 * MiB}) == 0);
+}
+
 ISOLATED_CASE("one filled block does not lend huge pages to many untouched ones", "[zones]") {
   take_filled(kSize, 'x');
   for (int block = 0; block < 50; ++block) default_malloc(kSize);

@@ -22,7 +22,7 @@ using enum Residency;
 constexpr size_t kUnit = 64 * KiB;
 
 Range take(size_t bytes, page_heap::Density density = kSparse) {
-  if (window::table.base == 0) window::place();
+  if (window::classes.base() == 0) window::place();
   const Range range{page_heap::allocate({bytes, os::page_size(), density}).start, bytes};
   REQUIRE(range.start != 0);
   return range;
@@ -138,7 +138,7 @@ ISOLATED_CASE("random requests get aligned, separate pages, and the books balanc
     REQUIRE(books.used == used.bytes_in(fake_kernel::kEverywhere));
     REQUIRE(books.used + books.kept + books.released ==
             fake_kernel::mapped_bytes(
-                {window::table.base, os::quiet_addresses().end() - window::table.base}));
+                {window::classes.base(), os::quiet_addresses().end() - window::classes.base()}));
   }
 }
 
@@ -254,15 +254,15 @@ ISOLATED_CASE("scattered advice does not split the heap into a mapping for each 
 
 ISOLATED_CASE("the flat table covers the window alone, unless it is hidden", "[pages]") {
   const Range range = take(kUnit);
-  window::set_tags(range, 5);
+  window::classes.write(range, 5);
   size_t tag = 0;
-  REQUIRE((window::read_tag(pointer_to(range.end() - 1), tag) && tag == 5));
-  REQUIRE((window::read_tag(pointer_to(range.end()), tag) && tag == 0));
-  for (const uintptr_t outside : {uintptr_t{0}, window::table.base - 1, UINTPTR_MAX}) {
-    REQUIRE_FALSE(window::read_tag(pointer_to(outside), tag));
+  REQUIRE((window::classes.read(pointer_to(range.end() - 1), tag) && tag == 5));
+  REQUIRE((window::classes.read(pointer_to(range.end()), tag) && tag == 0));
+  for (const uintptr_t outside : {uintptr_t{0}, window::classes.base() - 1, UINTPTR_MAX}) {
+    REQUIRE_FALSE(window::classes.read(pointer_to(outside), tag));
   }
   window::set_hidden(true);
-  REQUIRE_FALSE(window::read_tag(pointer_to(range.start), tag));
+  REQUIRE_FALSE(window::classes.read(pointer_to(range.start), tag));
 }
 
 ISOLATED_CASE("the heap steps over a stranger's mapping, and outgrows its window", "[pages]") {
@@ -271,9 +271,9 @@ ISOLATED_CASE("the heap steps over a stranger's mapping, and outgrows its window
   REQUIRE_FALSE(page_heap::allocate_at({first.end(), kUnit}, kSparse));
   const Range second = take(kChunkSize);
   size_t tag = 0;
-  REQUIRE(window::read_tag(pointer_to(second.start), tag));
+  REQUIRE(window::classes.read(pointer_to(second.start), tag));
   const Range outside = take(os::quiet_addresses().bytes / 2);
-  REQUIRE_FALSE(window::read_tag(pointer_to(outside.start), tag));
+  REQUIRE_FALSE(window::classes.read(pointer_to(outside.start), tag));
   REQUIRE(page_map::chunk_at(outside.end() - 1) == page_map::Chunk::kMapped);
 }
 

@@ -56,8 +56,10 @@ struct Handoff {
 ISOLATED_CASE("runs go back to their producer, within a bound, until a trim", "[slabs]") {
   Handoff handoff;
   const SizeClass size_class = helper_class(64 * KiB);
-  for (int round = 0; round < 8; ++round) handoff.pass_runs(300, size_class);
-  REQUIRE(handoff.pass_runs(300, size_class) == 0);
+  size_t created = 0;
+  for (int round = 0; round < 100; ++round) created += handoff.pass_runs(300, size_class);
+  // The first swings, and what the consumer gathers into a chain.
+  REQUIRE(created < 5 * 300);
   handoff.pass_runs(4000, size_class);
   REQUIRE(page_heap::statistics().used < 100 * MiB);
   handoff.producer->flush();

@@ -66,7 +66,7 @@ void for_each_kind_of_slab(const std::function<void(Slab& slab, size_t size)>& v
   for (SizeClass size_class = 1; size_class < kSlabClassCount; ++size_class) {
     for (const size_t siblings : {0, 2, 100}) {
       CAPTURE(size_class, siblings);
-      Slab* slab = Slab::create(magazine, size_class, siblings, true);
+      Slab* slab = Slab::create(magazine, size_class, siblings);
       visit(*slab, class_size(size_class));
       slab->destroy();
     }
@@ -81,7 +81,7 @@ Blocks accepted_by_hit_path(Range range, size_t size) {
        address += size) {
     void* block = pointer_to(address);
     size_t tag = kNoClass;
-    window::read_tag(block, tag);
+    window::classes.read(block, tag);
     if (tag != kNoClass && !free_mark::may_be_set(block)) blocks.push_back(block);
   }
   return blocks;

@@ -8,7 +8,7 @@
 #include "harness/isolation.h"
 #include "harness/model.h"
 #include "pages/page_heap.h"
-#include "zones/default_zone.h"
+#include "zones/created_zone.h"
 
 namespace whitebox {
 namespace {
@@ -109,6 +109,21 @@ ISOLATED_CASE("a rare class touches one page, and a busy one reaches the hit pat
   REQUIRE(try_free(block));
 }
 
+ISOLATED_CASE("a busy zone reaches its hit path, which takes only its live blocks", "[zones]") {
+  malloc_zone_t* zone = malloc_create_zone(0, 0);
+  for (int round = 0; round < 200; ++round) malloc_zone_free(zone, malloc_zone_malloc(zone, 48));
+  auto* block = static_cast<char*>(malloc_zone_malloc(zone, 48));
+  REQUIRE_FALSE(try_free(block));
+  REQUIRE_FALSE(try_free_in_zone(default_malloc(48)));
+  REQUIRE_FALSE(try_free_in_zone(block + 16));
+  REQUIRE_FALSE(try_free_in_zone(block + 200 * 48));
+  REQUIRE(try_free_in_zone(block));
+  REQUIRE_FALSE(try_free_in_zone(block));
+  REQUIRE(malloc_zone_malloc(zone, 48) == block);
+  malloc_destroy_zone(zone);
+  REQUIRE_FALSE(try_free_in_zone(block));
+}
+
 ISOLATED_CASE("a freed block is the next one out, on the hit paths", "[zones]") {
   for (size_t size = 0; size <= kLargestSlabBlock; size += 1 + size / 3) {
     for (int warming = 0; warming < 200; ++warming) default_free(default_malloc(size));
@@ -127,7 +142,7 @@ ISOLATED_CASE("misuse is stopped inside the window and outside it", "[zones]") {
       CAPTURE(in_window, size);
       char* block = static_cast<char*>(default_malloc(size));
       size_t tag = 0;
-      REQUIRE(window::read_tag(block, tag) == (in_window && size < kSmallestHugeBlock));
+      REQUIRE(window::classes.read(block, tag) == (in_window && size < kSmallestHugeBlock));
       REQUIRE(last_words([&] { default_free(block + 16); }).starts_with("nanozone: invalid free"));
       default_free(block);
       REQUIRE(last_words([&] { default_free(block); }).starts_with("nanozone: double free"));

@@ -192,6 +192,34 @@ static SEL numbered(int number) {
   return sel_registerName(name);
 }
 
+static BOOL needs_one_probe(Class cls, SEL selector) {
+  const struct {
+    void *isa, *superclass;
+    SEL (*buckets)[2];
+    uint32_t mask;
+  }* layout = (void*)cls;
+  return layout->buckets[(uintptr_t)sel_getName(selector) & layout->mask][0] == selector;
+}
+
+static void test_small_caches_keep_selectors_apart(void) {
+  enum { kFirst = 1000, kPairs = 32 };
+  int apart = 0;
+  numbered(kFirst);
+  for (int other = kFirst + 1; other <= kFirst + kPairs; ++other) {
+    SEL pair[] = {numbered(kFirst), numbered(other)};
+    Class cls = objc_allocateClassPair(Nil, "Pair", 0);
+    for (int i = 0; i < 2; ++i) class_addMethod(cls, pair[i], (IMP)constant, "q@:");
+    objc_registerClassPair(cls);
+    id object = class_createInstance(cls, 0);
+    for (int i = 0; i < 2; ++i) ask(object, pair[i]);
+    apart += needs_one_probe(cls, pair[0]) && needs_one_probe(cls, pair[1]);
+    object_dispose(object);
+    objc_disposeClassPair(cls);
+  }
+  // One pair in sixteen agrees in all four low bits.
+  CHECK(apart >= kPairs - kPairs / 16 - 1);
+}
+
 // Random changes and sends in a chain of classes, against a model.
 static void test_cache_against_model(void) {
   enum { kDepth = 4, kSelectors = 300 };
@@ -262,6 +290,7 @@ int main(void) {
   test_nil();
   test_resolution();
   test_forwarding();
+  test_small_caches_keep_selectors_apart();
   test_cache_against_model();
   test_swizzling_retires_nothing();
   test_blocks_as_methods();

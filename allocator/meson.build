@@ -20,6 +20,8 @@ core_sources = files(
   'slabs/free_mark.cpp',
   'slabs/heap.cpp',
   'slabs/magazine.cpp',
+  'slabs/magazine_runs.cpp',
+  'slabs/magazine_sharing.cpp',
   'slabs/run.cpp',
   'slabs/run_cache.cpp',
   'slabs/shared_allowance.cpp',

@@ -1,3 +1,4 @@
+// A magazine's slabs.
 #include "slabs/magazine.h"
 
 #include <utility>
@@ -7,77 +8,6 @@
 #include "support/report.h"
 
 namespace nz {
-
-SharedLists* Magazine::shared_lists_or_new() {
-  SharedLists* lists = shared_.load(std::memory_order_acquire);
-  if (lists != nullptr) return lists;
-  static_assert(sizeof(SharedLists) > metadata::kLargestRecord, "it must come zeroed");
-  auto* fresh = static_cast<SharedLists*>(metadata::allocate(sizeof(SharedLists)));
-  if (fresh == nullptr || shared_.compare_exchange_strong(lists, fresh)) return fresh;
-  metadata::destroy(fresh);
-  return lists;
-}
-
-Chain Magazine::pop_shared(SizeClass size_class) {
-  SharedLists* lists = shared_.load(std::memory_order_acquire);
-  if (lists == nullptr) return {};
-  if (shared_closed_) shared_closed_ = false;
-  if (!asked_) asked_ = true;
-  const Chain chain = lists->pop(size_class);
-  shared_allowance_.note_taken(chain.count * class_size(size_class));
-  return chain;
-}
-
-bool Magazine::push_shared(SizeClass size_class, Chain chain, const Magazine& sender,
-                           Returned& returned) {
-  SharedLists* lists = shared_closed_ ? nullptr : shared_lists_or_new();
-  if (lists == nullptr) return false;
-  const size_t size = class_size(size_class);
-  const size_t bytes = chain.count * size;
-  const bool in_order = is_in_order(chain, size);
-  const bool cheap = in_order || &sender != this;
-  // Small scattered blocks are better sent home while they are still in the processor's cache: a
-  // walk along a cold chain waits for each block in turn.
-  if (!cheap && size <= KiB && shared_allowance_.scattered_bytes() >= 2 * MiB) return false;
-  if (cheap || shared_allowance_.admit_scattered(bytes)) {
-    if (lists->push(size_class, chain, shared_allowance_.bytes())) return true;
-    shared_allowance_.note_overflow(bytes);
-    if (in_order || !cheap) return false;
-  }
-  // Scattered blocks would keep a mass free from emptying any slab.
-  shared_closed_ = true;
-  drain_shared(returned);
-  return false;
-}
-
-bool Magazine::push_shared_runs(SizeClass size_class, Chain runs) {
-  SharedLists* lists = shared_lists_or_new();
-  if (lists != nullptr && lists->push(size_class, runs, shared_allowance_.bytes())) return true;
-  shared_allowance_.note_overflow(runs.count * class_size(size_class));
-  return false;
-}
-
-void Magazine::note_not_offered(SizeClass size_class, Chain chain) {
-  const size_t size = class_size(size_class);
-  if (size > KiB || is_in_order(chain, size)) shared_allowance_.note_overflow(chain.count * size);
-}
-
-void Magazine::drain_shared(Returned& returned) {
-  SharedLists* lists = shared_.load(std::memory_order_acquire);
-  if (lists == nullptr) return;
-  shared_allowance_.note_taken(SIZE_MAX);
-  for (SizeClass size_class = 1; size_class < kClassCount && !lists->empty(); ++size_class) {
-    for (Chain chain; !(chain = lists->pop(size_class)).empty();) {
-      is_run_class(size_class) ? destroy_runs(static_cast<Run*>(chain.head), returned)
-                               : send_home(size_class, chain, returned);
-    }
-  }
-}
-
-size_t Magazine::shared_count(SizeClass size_class) const {
-  const SharedLists* lists = shared_.load(std::memory_order_acquire);
-  return lists ? lists->count(size_class) : 0;
-}
 
 void Magazine::take_locked(SizeClass size_class, ChainBuilder& chain, size_t wanted) {
   Slot& slot = slots_[size_class];
@@ -250,56 +180,6 @@ void Magazine::release_trapped(bool all) {
       trapped_bytes_ += slab.trapped_bytes();
     }
   }
-}
-
-Run* Magazine::create_run(const RunRequest& request) {
-  if (unseen_run_ != nullptr && fill_history::wants_evidence(request.size)) {
-    Guard guard(lock);
-    if (const Run* run = unseen_run_) fill_history::observe_live(run->pages, request.size);
-    unseen_run_ = nullptr;
-  }
-  Run* run = Run::create(*this, request);
-  if (run == nullptr) return nullptr;
-  Guard guard(lock);
-  note_growth_locked(run->pages.bytes);
-  runs_.push_front(run);
-  if (run->size_class != kNoClass) shared_allowance_.note_miss(run->pages.bytes);
-  // A program that asks for page alignment may be handling the block's faults itself.
-  if (run->began_fresh && request.alignment < kPageSize) unseen_run_ = run;
-  return run;
-}
-
-bool Magazine::resize_run(Run* run, size_t size) {
-  Guard guard(lock);
-  const size_t before = run->pages.bytes;
-  const bool resized = run->resize(size);
-  note_growth_locked(run->pages.bytes - before);
-  return resized;
-}
-
-void Magazine::destroy_run(Run* run, Returned& returned) {
-  {
-    Guard guard(lock);
-    runs_.remove(run);
-    if (run == unseen_run_) unseen_run_ = nullptr;
-    note_growth_locked(-run->pages.bytes);
-  }
-  returned.released_memory |= run->destroy();
-}
-
-void Magazine::destroy_runs(Run* first, Returned& returned) {
-  while (Run* run = first) {
-    first = run->next_cached;
-    run->magazine->destroy_run(run, returned);
-  }
-}
-
-bool Magazine::has_run_at(uintptr_t address) {
-  Guard guard(lock);
-  for (const Run& run : runs_) {
-    if (address - run.pages.start < run.pages.bytes) return true;
-  }
-  return false;
 }
 
 void Magazine::destroy() {

@@ -41,6 +41,10 @@ NZ_INLINE void* try_cached_run(size_t size, size_t alignment = 1) {
   return is_open() ? helper_try_cached_run(size, alignment) : nullptr;
 }
 
+NZ_INLINE Run* plain_run(const void* pointer) {
+  return address_of(pointer) % kPageSize == 0 && is_open() ? helper_builtin_run(pointer) : nullptr;
+}
+
 NZ_INLINE void* try_refill(size_t size) {
   if (size > kLargestSlabBlock || !is_open() || !threads::has_cache()) return nullptr;
   const SizeClass size_class = class_for_quanta[quanta_of(size)];
@@ -94,6 +98,14 @@ void default_zone_destroy(malloc_zone_t* /*stand_in*/) { warn("this zone cannot 
     owner.zone->free(owner.zone, pointer);
   }
   errno = saved_errno;
+}
+
+[[gnu::noinline]] void* realloc_by_owner(void* pointer, size_t size) {
+  const Block block = find_after_miss(pointer);
+  malloc_zone_t* zone = find_any_owner(block).zone;
+  if (zone == nullptr) abort_on_misuse(block, Call::kRealloc);
+  void* resized = zone == block.zone ? reallocate(block, size) : zone->realloc(zone, pointer, size);
+  return logger::reallocated(public_face(zone), pointer, size, or_out_of_memory(resized));
 }
 
 }  // namespace
@@ -150,7 +162,7 @@ void free_miss(void* pointer) {
   if (SizeClass size_class = kNoClass; is_plain_block(pointer, size_class)) {
     return threads::default_cache->make_room_and_push(size_class, pointer);
   }
-  if (address_of(pointer) % kPageSize == 0 && is_open() && helper_try_cache_run(pointer)) return;
+  if (Run* run = plain_run(pointer); run && threads::default_cache->runs().try_push(run)) return;
   if ((logger_address() | registry::custom_zone_count) == 0 && try_free_in_zone(pointer)) return;
   free_by_owner(pointer, Call::kFree);
 }
@@ -163,21 +175,19 @@ void* realloc_move(void* block, size_t size, SizeClass size_class) {
   const size_t usable = class_size(size_class);
   void* moved = try_malloc(size_after_move(usable, size));
   if (moved == nullptr) moved = try_malloc_unwatched(size_after_move(usable, size));
-  if (moved == nullptr) return realloc_miss(block, size);
+  if (moved == nullptr) return realloc_by_owner(block, size);
   memcpy(moved, block, std::min(usable, size));
   if (!threads::default_cache->try_push(size_class, block)) free_miss(block);
   return moved;
 }
 
 void* realloc_miss(void* pointer, size_t size) {
-  const Block block = find_after_miss(pointer);
-  malloc_zone_t* zone = find_any_owner(block).zone;
-  if (zone == nullptr) abort_on_misuse(block, Call::kRealloc);
-  void* resized = zone == block.zone ? reallocate(block, size) : zone->realloc(zone, pointer, size);
-  return logger::reallocated(public_face(zone), pointer, size, or_out_of_memory(resized));
+  const Run* run = plain_run(pointer);
+  return run && run_fits_in_place(run->size, size) ? pointer : realloc_by_owner(pointer, size);
 }
 
 size_t usable_size_miss(const void* pointer) {
+  if (const Run* run = plain_run(pointer)) return run->size;
   return pointer ? find_any_owner(find_after_miss(pointer)).size : 0;
 }
 

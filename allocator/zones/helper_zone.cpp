@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "zones/cached_blocks.h"
+#include "zones/growth.h"
 
 namespace nz {
 namespace {
@@ -79,7 +80,7 @@ void helper_free_run(Zone& zone, Run* run) {
 }
 
 bool helper_resize_run(Run* run, size_t size) {
-  if (size <= run->size && size >= run->size - run->size / 4) return true;
+  if (run_fits_in_place(run->size, size)) return true;
   if (size <= kLargestSlabBlock) return false;
   // Growth comes in steps of a quarter at least, so that many small ones take few calls.
   const size_t step = size > run->size ? run->size + run->size / 4 : 0;

@@ -8,17 +8,18 @@ namespace nz {
 // kNoClass if the block is to be a run of its own.
 SizeClass helper_class_for(const Zone& zone, const Request& request);
 
-// The built-in zone's short ways for runs that the thread's cache holds, or has room for.
+// The built-in zone's short way to a run that the thread's cache holds.
 NZ_INLINE void* helper_try_cached_run(size_t size, size_t alignment = 1) {
   RunCache& runs = threads::default_cache->runs();
   Run* run = size <= kLargestCachedRun ? runs.try_pop(helper_class(size), alignment) : nullptr;
   if (run == nullptr) run = runs.try_pop_spare(size, alignment);
   return run ? run->hand_out(size) : nullptr;
 }
-NZ_INLINE bool helper_try_cache_run(void* pointer) {
+// Null unless `pointer` is a live run of the built-in zone.
+NZ_INLINE Run* helper_builtin_run(const void* pointer) {
   Run* run = page_map::run_at(address_of(pointer));
-  return run && run->block() == pointer && !run->is_free &&
-         run->magazine->heap() == &builtin_zone && threads::default_cache->runs().try_push(run);
+  const bool live = run && run->block() == pointer && !run->is_free;
+  return live && run->magazine->heap() == &builtin_zone ? run : nullptr;
 }
 
 // Null when memory has run out.

@@ -25,7 +25,7 @@ bool advise(Range range, int advice) {
 
 // qemu-user reports success for any advice, even on unmapped addresses, and follows it only on some
 // ranges. It also takes the range that MREMAP_DONTUNMAP leaves behind for unmapped.
-bool has_real_advice() { return system_call(SYS_madvise, 0, page_size(), MADV_NORMAL) == -ENOMEM; }
+bool has_real_advice() { return !advise({0, page_size()}, MADV_COLD); }
 
 constinit std::atomic<bool> release_is_known_to_clear{false};
 

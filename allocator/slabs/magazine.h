@@ -28,10 +28,11 @@ class Magazine {
 
   Heap* heap() const { return heap_; }
 
-  // These three take no lock. A push may be refused. A chain of runs is linked by `next_cached`.
+  // These two take no lock. A push may be refused.
   Chain pop_shared(SizeClass size_class);
   bool push_shared(SizeClass size_class, Chain chain, const Magazine& sender, Returned& returned);
-  bool push_shared_runs(SizeClass size_class, Chain runs);
+  // Runs of one class, linked by `next_cached`. False if they were destroyed for lack of room.
+  bool share_runs(Run* first, size_t count, Returned& returned);
   bool is_closed() const { return shared_closed_; }
   // For a chain that goes home although they might have had room, or might be given more.
   void note_not_offered(SizeClass size_class, Chain chain);

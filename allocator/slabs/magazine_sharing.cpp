@@ -17,7 +17,7 @@ SharedLists* Magazine::shared_lists_or_new() {
 Chain Magazine::pop_shared(SizeClass size_class) {
   SharedLists* lists = shared_.load(std::memory_order_acquire);
   if (lists == nullptr) return {};
-  if (shared_closed_) shared_closed_ = false;
+  if (shared_closed_ && !is_run_class(size_class)) shared_closed_ = false;
   if (!asked_) asked_ = true;
   const Chain chain = lists->pop(size_class);
   shared_allowance_.note_taken(chain.count * class_size(size_class));
@@ -46,10 +46,12 @@ bool Magazine::push_shared(SizeClass size_class, Chain chain, const Magazine& se
   return false;
 }
 
-bool Magazine::push_shared_runs(SizeClass size_class, Chain runs) {
+bool Magazine::share_runs(Run* first, size_t count, Returned& returned) {
+  const SizeClass size_class = first->size_class;
   SharedLists* lists = shared_lists_or_new();
-  if (lists != nullptr && lists->push(size_class, runs, shared_allowance_.bytes())) return true;
-  shared_allowance_.note_overflow(runs.count * class_size(size_class));
+  if (lists && lists->push(size_class, {first, count}, shared_allowance_.bytes())) return true;
+  shared_allowance_.note_overflow(count * class_size(size_class));
+  destroy_runs(first, returned);
   return false;
 }
 

@@ -50,25 +50,26 @@ bool Run::acquire_pages(const RunRequest& request) {
     pages.start = taken.start;
     is_zero = taken.zeroed;
   }
-  if (is_zero && density == Density::kDense) fill_history::spend(size);
+  if (is_zero && density == Density::kDense) fill_history::spend(pages.bytes);
   return pages.start != 0;
 }
 
 bool Run::map_pages(const RunRequest& request, bool dense) {
-  const bool in_huge_pages = dense && !request.guarded && !options.space_efficient;
-  // Small pages at its ends would cost as much to fault in as a dozen huge ones.
-  const size_t unit = in_huge_pages && size >= kSmallestHugeBlock ? kChunkSize : os::page_size();
-  const size_t bytes = align_up(pages.bytes, unit);
   // The front guard is as long as the alignment, to keep it.
   const size_t front = request.guarded ? std::max(request.alignment, os::page_size()) : 0;
   const size_t back = request.guarded ? os::page_size() : 0;
-  const uintptr_t start = os::map(front + bytes + back, std::max(request.alignment, unit));
+  const size_t bytes = front + pages.bytes + back;
+  // Half a chunk of small pages costs as much to fault in as a dozen huge ones. The end is not
+  // rounded too: advice on the whole block would split the mapping, and mremap would refuse it.
+  uintptr_t start =
+      dense && !request.guarded ? os::map(bytes, std::max(request.alignment, kChunkSize)) : 0;
+  if (start == 0) start = os::map(bytes, request.alignment);
   if (start == 0) return false;
   if (!page_map::cover({start + front, 1})) {
-    os::unmap({start, front + bytes + back});
+    os::unmap({start, bytes});
     return false;
   }
-  pages = {start + front, bytes};
+  pages.start = start + front;
   source = request.guarded ? Source::kGuardedMapping : Source::kMapping;
   size_class = kNoClass;
   is_zero = true;
@@ -76,7 +77,7 @@ bool Run::map_pages(const RunRequest& request, bool dense) {
     if (front != back) os::unmap({start, front - back});
     os::forbid_access({pages.start - back, back});
     os::forbid_access({pages.end(), back});
-  } else if (in_huge_pages) {
+  } else if (dense && !options.space_efficient) {
     os::advise_huge_pages(pages, true);
   } else if (request.zeroed || options.space_efficient) {
     // It may be a sparse table. Any other block follows the system's policy.

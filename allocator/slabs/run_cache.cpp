@@ -14,8 +14,15 @@ void RunCache::refill(SizeClass size_class, Magazine& own, size_t budget) {
   if (head(size_class) != nullptr) return;
   const Chain chain = own.pop_shared(size_class);
   if (chain.empty()) return;
-  const size_t bytes = chain.count * class_size(size_class);
   Returned ignored;
+  // The chain is as long as its sender could afford.
+  const size_t count = std::clamp<size_t>(budget / class_size(size_class), 1, chain.count);
+  if (count != chain.count) {
+    Run* last = static_cast<Run*>(chain.head);
+    for (size_t kept = 1; kept < count; ++kept) last = last->next_cached;
+    own.share_runs(std::exchange(last->next_cached, nullptr), chain.count - count, ignored);
+  }
+  const size_t bytes = count * class_size(size_class);
   evict_down_to(subtract_or_zero(budget, bytes), budget, ignored);
   head(size_class) = static_cast<Run*>(chain.head);
   bytes_ += bytes;
@@ -31,17 +38,13 @@ void RunCache::push_and_evict(Run* run, const Magazine& own, size_t budget, Retu
 // Each chain that is taken lets the next ones grow longer.
 void RunCache::pass_back(SizeClass size_class, size_t budget, Returned& returned) {
   Run* first = std::exchange(head(size_class), nullptr);
-  Chain chain{first, 0};
-  for (const Run* run = first; run != nullptr; run = run->next_cached) ++chain.count;
-  const size_t bytes = chain.count * class_size(size_class);
+  size_t count = 0;
+  for (const Run* run = first; run != nullptr; run = run->next_cached) ++count;
+  const size_t bytes = count * class_size(size_class);
   bytes_ -= bytes;
   turned_away_ = std::min(turned_away_ + bytes, budget);
-  if (first->magazine->push_shared_runs(size_class, chain)) {
-    limit_ = std::max(limit_, std::min(limit_ + 2 * bytes, budget / 2));
-  } else {
-    limit_ /= 2;
-    Magazine::destroy_runs(first, returned);
-  }
+  const bool taken = first->magazine->share_runs(first, count, returned);
+  limit_ = taken ? std::max(limit_, std::min(limit_ + 2 * bytes, budget / 2)) : limit_ / 2;
 }
 
 // The largest go first, since each frees the most room for one trip to the page heap.

@@ -44,7 +44,7 @@ void* zone_valloc(malloc_zone_t* zone, size_t size) {
 }
 
 void zone_free(malloc_zone_t* /*zone*/, void* pointer) {
-  if (!try_free_in_zone(pointer) && pointer != nullptr) {
+  if (!try_free_and_open(pointer) && pointer != nullptr) {
     deallocate(live_block(pointer, Call::kFree));
   }
 }

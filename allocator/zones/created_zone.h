@@ -30,15 +30,31 @@ NZ_INLINE void* try_refill_in(Zone& zone, size_t size) {
   return cache->pop(kHelperClassForQuanta[quanta_of(size)]);
 }
 
-// For a block of any created zone.
-NZ_INLINE bool try_free_in_zone(void* pointer) {
+// For a block of any created zone. `cache_of` may give `threads::no_cache`, but not null.
+template <typename CacheOf>
+NZ_INLINE bool try_free_through(void* pointer, CacheOf cache_of) {
   OwnerTag tag;
   if (!window::owners.read(pointer, tag.value) || tag.value == 0) [[unlikely]] {
     return false;
   }
-  ThreadCache* cache = static_cast<Zone&>(tag.heap()).hit_caches[threads::short_index];
+  ThreadCache* cache = cache_of(static_cast<Zone&>(tag.heap()));
   return cache->is_surely_live(tag.size_class(), pointer) &&
          cache->try_push(tag.size_class(), pointer);
+}
+
+NZ_INLINE bool try_free_in_zone(void* pointer) {
+  return try_free_through(
+      pointer, [](Zone& zone) -> ThreadCache* { return zone.hit_caches[threads::short_index]; });
+}
+
+// The same for any thread that has a cache.
+NZ_INLINE bool try_free_and_open(void* pointer) {
+  return try_free_through(pointer, [](Zone& zone) {
+    ThreadCache* cache = plain_cache_of(zone);
+    if (cache == nullptr) return const_cast<ThreadCache*>(&threads::no_cache);
+    zone.open_hit_path(cache);
+    return cache;
+  });
 }
 
 // Frees the leading blocks that share a slab, as far as the cache has room. Returns how many.

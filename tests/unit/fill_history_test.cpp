@@ -1,3 +1,4 @@
+#include <sys/syscall.h>
 #include <cstring>
 
 #include "harness/isolation.h"
@@ -27,14 +28,17 @@ ISOLATED_CASE("a heap that only grows gets huge pages if its blocks are filled",
   for (int block = 0; block < 4; ++block) REQUIRE(is_advised(take_filled(kSize, 'x')));
 }
 
-ISOLATED_CASE("a huge block that is likely to be filled is all huge pages", "[zones]") {
+ISOLATED_CASE("a huge block that is likely to be filled starts a huge page if it can", "[zones]") {
   constexpr size_t kSize = 41 * MiB;
   default_free(memset(default_malloc(kSize), 1, kSize));
-  void* block = default_malloc(kSize);
-  REQUIRE(address_of(block) % kChunkSize == 0);
-  REQUIRE(fake_kernel::huge_advised_bytes({address_of(block), 42 * MiB}) == 42 * MiB);
-  default_free(block);
-  REQUIRE(fake_kernel::mapped_bytes({address_of(block), 42 * MiB}) == 0);
+  for (const size_t refusals : {0, 1}) {
+    fake_kernel::refuse(SYS_mmap, 0, refusals);
+    void* block = default_malloc(kSize);
+    REQUIRE(find_block(block).run->source == Run::Source::kMapping);
+    REQUIRE(find_block(block).run->pages.bytes == kSize);
+    REQUIRE((refusals != 0 || address_of(block) % kChunkSize == 0));
+    default_free(memset(block, 1, kSize));
+  }
 }
 
 ISOLATED_CASE("one filled block does not lend huge pages to many untouched ones", "[zones]") {

@@ -68,6 +68,19 @@ ISOLATED_CASE("runs go back to their producer, within a bound, until a trim", "[
   REQUIRE(page_heap::statistics().used == 0);
 }
 
+ISOLATED_CASE("a thread takes no more of a chain of runs than its own budget", "[slabs]") {
+  Handoff handoff;
+  const SizeClass size_class = helper_class(64 * KiB);
+  for (int round = 0; round < 20; ++round) handoff.pass_runs(300, size_class);
+  Magazine& magazine = handoff.producer->magazine();
+  const size_t before = magazine.shared_count(size_class);
+  RunCache newcomer;
+  newcomer.refill(size_class, magazine, 128 * KiB);
+  REQUIRE(magazine.shared_count(size_class) == before - 2);
+  REQUIRE((newcomer.try_pop(size_class) && newcomer.try_pop(size_class)));
+  REQUIRE(newcomer.try_pop(size_class) == nullptr);
+}
+
 ISOLATED_CASE("one large handoff of runs leaves few behind", "[slabs]") {
   Handoff handoff;
   handoff.pass_runs(2000, helper_class(64 * KiB));

@@ -112,9 +112,13 @@ void growth_needs_no_second_copy() {
 
 // The same for a buffer like the last, whose pages an allocator would rather keep.
 void buffer_grows_without_a_second_copy() {
-  constexpr size_t kSize = 100 * kMiB;
+  constexpr size_t kSize = 101 * kMiB;
   free(memset(opaque(malloc(kSize)), 1, kSize));
-  void* grown = realloc(memset(opaque(malloc(kSize)), 1, kSize), 180 * kMiB);
+  auto* block = static_cast<char*>(memset(opaque(malloc(kSize)), 1, kSize));
+  // Advice on all of its pages must not leave it in two mappings, which mremap would refuse.
+  const size_t lead = address_of(block) % getpagesize();
+  CHECK(madvise(block - lead, lead + kSize, MADV_DONTDUMP) == 0);
+  void* grown = realloc(block, 180 * kMiB);
   CHECK(grown != nullptr);
   free(grown);
 }

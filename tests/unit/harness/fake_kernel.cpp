@@ -170,7 +170,7 @@ long simulate(long number, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d) {
       VERIFY(d == MREMAP_MAYMOVE);
       return remap(own_pages(a, b), c);
     case SYS_madvise:
-      if (c == MADV_NORMAL) return state.mapped.bytes_in({a, b}) == b ? 0 : -ENOMEM;
+      if (a == 0 && c == MADV_COLD) return -ENOMEM;
       return advise(own_pages(a, b), c);
     case SYS_mprotect:
       return forbid(own_pages(a, b), c);

@@ -18,19 +18,19 @@ class FlatTable {
   NZ_INLINE bool read(const void* pointer, size_t& tag) const {
     const Relaxed<Tag>* all = tags();
     const size_t granule = granule_of(address_of(pointer));
-    if (granule >= visible_) [[unlikely]] {
+    if (granule >= visible_.load(std::memory_order_acquire)) [[unlikely]] {
       return false;
     }
     tag = all[granule];
     return true;
   }
 
-  bool reaches(uintptr_t end) const { return granule_of(end) <= mapped_; }
+  bool reaches(uintptr_t end) const { return granule_of(end) <= mapped(); }
 
   // Does nothing where the table does not reach.
   void write(Range granules, Tag tag) {
     for (uintptr_t address = granules.start; address < granules.end(); address += kGranuleSize) {
-      if (granule_of(address) < mapped_) tags()[granule_of(address)] = tag;
+      if (granule_of(address) < mapped()) tags()[granule_of(address)] = tag;
     }
   }
 
@@ -40,24 +40,26 @@ class FlatTable {
     constexpr size_t kStep = 64 * KiB / sizeof(Tag);
     if (reaches(end)) return;
     const size_t needed = align_up(granule_of(end), kStep);
-    const Range more{address_of(tags() + mapped_), (needed - mapped_) * sizeof(Tag)};
+    const Range more{address_of(tags() + mapped()), (needed - mapped()) * sizeof(Tag)};
     if (os::map_at(more) != os::Placement::kMapped) return;
-    mapped_ = needed;
+    mapped_.store(needed, std::memory_order_release);
     set_hidden(hidden_);
   }
   // A hidden table can be written, but covers no address for a reader.
   void set_hidden(bool hidden) {
     hidden_ = hidden;
-    visible_ = hidden ? 0 : size_t{mapped_};
+    visible_.store(hidden ? 0 : mapped(), std::memory_order_release);
   }
 
  private:
   NZ_INLINE Relaxed<Tag>* tags() const { return pointer_to<Relaxed<Tag>>(base_ - kDistance); }
   NZ_INLINE size_t granule_of(uintptr_t address) const { return (address - base_) / kGranuleSize; }
+  size_t mapped() const { return mapped_.load(std::memory_order_acquire); }
 
   uintptr_t base_ = 0;
-  Relaxed<size_t> visible_;
-  Relaxed<size_t> mapped_;
+  // Counts of tags. Release and acquire: whoever sees a count sees those tags mapped.
+  std::atomic<size_t> visible_{0};
+  std::atomic<size_t> mapped_{0};
   bool hidden_ = false;
 };
 

@@ -64,6 +64,14 @@ bool is_resident(uintptr_t page) {
   return state.forbidden.bytes_in({page, 1}) == 0 && holds_data(page);
 }
 
+bool is_all_zero(Range range) {
+  if (state.forbidden.bytes_in(range) != 0) return false;
+  for (uintptr_t page = range.start; page < range.end(); page += state.page_size) {
+    if (holds_data(page)) return false;
+  }
+  return true;
+}
+
 Range own_pages(uintptr_t start, size_t bytes) {
   VERIFY(start % state.page_size == 0 && bytes % state.page_size == 0 && bytes != 0);
   VERIFY(state.mapped.bytes_in({start, bytes}) == bytes);
@@ -132,7 +140,10 @@ long advise(Range range, uintptr_t advice) {
     state.advised.remove(range);
   } else if (advice != MADV_COLD) {
     VERIFY(advice == MADV_DONTNEED);
-    if (!state.ignores_releases) replace_pages(range, PROT_READ | PROT_WRITE);
+    // Releasing zeros changes nothing that a reader could see, but ThreadSanitizer would count the
+    // new mapping as a write.
+    if (!state.ignores_releases && !is_all_zero(range))
+      replace_pages(range, PROT_READ | PROT_WRITE);
   }
   return 0;
 }

@@ -22,6 +22,7 @@ struct Monitor {
 using MonitorTable = HashMap<id, Monitor>;
 
 constinit Striped<MonitorTable> monitor_tables;
+using Stripe = Striped<MonitorTable>::Stripe;
 
 [[gnu::noinline]] Monitor* wait_until_free(id object, Lock& lock, MonitorTable& table) {
   Monitor* monitor = &table[object];
@@ -33,6 +34,34 @@ constinit Striped<MonitorTable> monitor_tables;
   }
   if (--monitor->waiters->count == 0) delete std::exchange(monitor->waiters, nullptr);
   return monitor;
+}
+
+// These two are given their stripe, or g++ would work out its address again at each access.
+[[gnu::noinline]] int enter(id object, Stripe& stripe) {
+  auto& [lock, table] = stripe;
+  Guard guard(lock);
+  Monitor* monitor = &table[object];
+  if (monitor->owner && monitor->owner != current_thread()) [[unlikely]]
+    monitor = wait_until_free(object, lock, table);
+  monitor->owner = current_thread();
+  ++monitor->depth;
+  return OBJC_SYNC_SUCCESS;
+}
+
+[[gnu::noinline]] int leave(id object, Stripe& stripe) {
+  auto& [lock, table] = stripe;
+  Guard guard(lock);
+  auto* entry = table.find(object);
+  if (!entry || entry->value.owner != current_thread()) return OBJC_SYNC_NOT_OWNING_THREAD_ERROR;
+  Monitor& monitor = entry->value;
+  if (--monitor.depth != 0) return OBJC_SYNC_SUCCESS;
+  if (monitor.waiters) [[unlikely]] {
+    monitor.owner = nullptr;
+    monitor.waiters->released.wake(1);
+  } else {
+    table.erase(entry);
+  }
+  return OBJC_SYNC_SUCCESS;
 }
 
 }  // namespace
@@ -55,30 +84,9 @@ void monitors_at_fork(ForkPhase phase) {
 using namespace nanozone::objc;
 
 int objc_sync_enter(id object) {
-  if (!object) return OBJC_SYNC_SUCCESS;
-  auto& [lock, table] = monitor_tables[object];
-  Guard guard(lock);
-  Monitor* monitor = &table[object];
-  if (monitor->owner && monitor->owner != current_thread()) [[unlikely]]
-    monitor = wait_until_free(object, lock, table);
-  monitor->owner = current_thread();
-  ++monitor->depth;
-  return OBJC_SYNC_SUCCESS;
+  return object ? enter(object, monitor_tables[object]) : OBJC_SYNC_SUCCESS;
 }
 
 int objc_sync_exit(id object) {
-  if (!object) return OBJC_SYNC_SUCCESS;
-  auto& [lock, table] = monitor_tables[object];
-  Guard guard(lock);
-  auto* entry = table.find(object);
-  if (!entry || entry->value.owner != current_thread()) return OBJC_SYNC_NOT_OWNING_THREAD_ERROR;
-  Monitor& monitor = entry->value;
-  if (--monitor.depth != 0) return OBJC_SYNC_SUCCESS;
-  if (monitor.waiters) [[unlikely]] {
-    monitor.owner = nullptr;
-    monitor.waiters->released.wake(1);
-  } else {
-    table.erase(entry);
-  }
-  return OBJC_SYNC_SUCCESS;
+  return object ? leave(object, monitor_tables[object]) : OBJC_SYNC_SUCCESS;
 }

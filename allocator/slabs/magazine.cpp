@@ -50,12 +50,15 @@ Chain Magazine::take(SizeClass size_class, size_t wanted) {
   return chain.finish();
 }
 
-// All threads share the heap's count, so it hears of a shrinkage only when that is large.
+// All threads share the heap's count, so it hears of a shrinkage only when that is large, and of a
+// return to an earlier size in large steps.
 void Magazine::note_growth_locked(size_t bytes) {
   constexpr size_t kMostOverstated = 64 * MiB;
   footprint_ += bytes;
+  peak_footprint_ = std::max(peak_footprint_, footprint_);
   if (reported_footprint_ - footprint_ <= kMostOverstated) return;
-  heap_->note_growth(footprint_ - std::exchange(reported_footprint_, footprint_));
+  const size_t report = std::min(footprint_ + kMostOverstated / 2, peak_footprint_);
+  heap_->note_growth(report - std::exchange(reported_footprint_, report));
 }
 
 void Magazine::add_slab_locked(SizeClass size_class) {

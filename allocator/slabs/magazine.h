@@ -119,6 +119,7 @@ class Magazine {
   // The newest of them that began fresh, until the fill history has seen it.
   Relaxed<Run*> unseen_run_;
   size_t footprint_ = 0;
+  size_t peak_footprint_ = 0;
   size_t reported_footprint_ = 0;
   Slot slots_[kSlabClassCount];
 };

@@ -78,7 +78,7 @@ void place() {
 }
 
 void set_owners(Range granules, uintptr_t tag) {
-  if (tag != 0 && !owners.reaches(granules.end()) && in_window(granules)) {
+  if (!owners.reaches(granules.end()) && in_window(granules)) {
     Guard guard(state.lock);
     owners.extend(granules.end());
   }

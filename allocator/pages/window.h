@@ -12,7 +12,7 @@ constexpr size_t kLargestWindow = 256 * GiB;
 constexpr size_t kGranules = kLargestWindow / kGranuleSize;
 constexpr size_t kRoomForTables = kGranules * (sizeof(uint8_t) + sizeof(uintptr_t));
 
-// For the default heap. Writing to it needs no lock.
+// For the default heap.
 NZ_HIDDEN extern constinit FlatTable<uint8_t, kGranules> classes;
 // For all other heaps, so it is not mapped until one of them is busy.
 NZ_HIDDEN extern constinit FlatTable<uintptr_t, kRoomForTables> owners;
@@ -20,7 +20,7 @@ NZ_HIDDEN extern constinit FlatTable<uintptr_t, kRoomForTables> owners;
 // Chooses the base. Until then the heap grows wherever the kernel puts it.
 void place();
 
-// Does nothing outside the window.
+// Extends the table as needed. Does nothing outside the window.
 void set_owners(Range granules, uintptr_t tag);
 
 // Hiding the classes sends every free down the slow path.

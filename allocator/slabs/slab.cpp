@@ -71,7 +71,8 @@ void Slab::tag(Range granules) const {
 }
 
 void Slab::untag(Range granules) const {
-  heap_->is_default() ? window::classes.write(granules, kNoClass) : window::set_owners(granules, 0);
+  heap_->is_default() ? window::classes.write(granules, kNoClass)
+                      : window::owners.write(granules, 0);
 }
 
 size_t Slab::mark(Range range) {

@@ -20,7 +20,6 @@ class ThinningPolicy {
   void note_taken(size_t bytes) {
     taken_bytes_ += bytes;
     ebb_bytes_ = subtract_or_zero(ebb_bytes_, 4 * bytes);
-    if (thinned_in_vain_ == 0) return;
     const size_t regretted = std::min(bytes, thinned_in_vain_);
     thinned_in_vain_ -= regretted;
     patience_ = std::min(patience_ + 2 * regretted, kMostPatience);

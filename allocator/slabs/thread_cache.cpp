@@ -162,9 +162,11 @@ void ThreadCache::send_home(SizeClass size_class, Returned& returned) {
 
 Run* ThreadCache::pop_run(const RunRequest& request) {
   const SizeClass size_class = request.size_class;
-  if (size_class != kNoClass)
+  Run* run = nullptr;
+  if (size_class != kNoClass) {
     runs_.refill(size_class, *magazine_, policy_.run_budget(thread_count));
-  Run* run = size_class != kNoClass ? runs_.try_pop(size_class, request.alignment) : nullptr;
+    run = runs_.try_pop(size_class, request.alignment);
+  }
   if (run == nullptr && !request.growing)
     run = runs_.try_pop_spare(request.size, request.alignment);
   if (run != nullptr) return run;

@@ -41,8 +41,12 @@ NZ_INLINE void* try_cached_run(size_t size, size_t alignment = 1) {
   return is_open() ? helper_try_cached_run(size, alignment) : nullptr;
 }
 
+// Null unless `pointer` is a live run of the built-in zone, and the hit paths are open.
 NZ_INLINE Run* plain_run(const void* pointer) {
-  return address_of(pointer) % kPageSize == 0 && is_open() ? helper_builtin_run(pointer) : nullptr;
+  if (address_of(pointer) % kPageSize != 0 || !is_open()) return nullptr;
+  Run* run = page_map::run_at(address_of(pointer));
+  const bool live = run && run->block() == pointer && !run->is_free;
+  return live && run->magazine->heap() == &builtin_zone ? run : nullptr;
 }
 
 NZ_INLINE void* try_refill(size_t size) {

@@ -15,12 +15,6 @@ NZ_INLINE void* helper_try_cached_run(size_t size, size_t alignment = 1) {
   if (run == nullptr) run = runs.try_pop_spare(size, alignment);
   return run ? run->hand_out(size) : nullptr;
 }
-// Null unless `pointer` is a live run of the built-in zone.
-NZ_INLINE Run* helper_builtin_run(const void* pointer) {
-  Run* run = page_map::run_at(address_of(pointer));
-  const bool live = run && run->block() == pointer && !run->is_free;
-  return live && run->magazine->heap() == &builtin_zone ? run : nullptr;
-}
 
 // Null when memory has run out.
 void* helper_malloc(Zone& zone, const Request& request);

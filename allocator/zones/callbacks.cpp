@@ -43,10 +43,11 @@ void* zone_valloc(malloc_zone_t* zone, size_t size) {
   return zone_memalign(zone, os::page_size(), size);
 }
 
-void zone_free(malloc_zone_t* /*zone*/, void* pointer) {
-  if (!try_free_and_open(pointer) && pointer != nullptr) {
-    deallocate(live_block(pointer, Call::kFree));
-  }
+void zone_free(malloc_zone_t* zone, void* pointer) {
+  // The built-in zone's table is hidden while another zone is the default, and may be wrapping it.
+  const bool freed =
+      zone == &builtin_zone ? try_free_many(&pointer, 1) != 0 : try_free_and_open(pointer);
+  if (!freed && pointer != nullptr) deallocate(live_block(pointer, Call::kFree));
 }
 
 void zone_free_definite_size(malloc_zone_t* zone, void* pointer, size_t /*size*/) {

@@ -64,7 +64,11 @@ class CachePolicy {
   void note_event() { ++events_; }
   // Blocks that overflowed were wanted again, the surest sign that a longer list would pay.
   void note_reuse() { events_ += 16; }
-  void note_trip_to_page_heap() { events_ += 4; }
+  void note_trip_to_page_heap() {
+    events_ += 4;
+    shed_bytes_ = subtract_or_zero(shed_bytes_, 4 * kRunWeight);
+    update_mode();
+  }
 
   void note_fetch(size_t bytes) {
     fetched_bytes_ += bytes;
@@ -81,7 +85,8 @@ class CachePolicy {
   }
 
   void note_return(const Returned& returned) {
-    shed_bytes_ = std::min(shed_bytes_ + returned.block_bytes, 2 * kShedding);
+    shed_bytes_ =
+        std::min(shed_bytes_ + returned.block_bytes + returned.runs * kRunWeight, 2 * kShedding);
     // Frees in address order empty as many bytes as they return; scattered last ones, far more.
     pinned_bytes_ = std::min(
         subtract_or_zero(pinned_bytes_ + returned.emptied_slab_bytes, 4 * returned.block_bytes),
@@ -97,6 +102,8 @@ class CachePolicy {
   static constexpr size_t kChanceExchange = 4 * MiB;
   static constexpr size_t kShedding = 2 * MiB;
   static constexpr size_t kDraining = 1 * MiB;
+  // Whatever its size: freeing one large buffer is no mass free, but freeing dozens is.
+  static constexpr size_t kRunWeight = 64 * KiB;
 
   // Slowly at first: a thread that touches many sizes once has a few thousand events.
   size_t earned() const {

@@ -18,6 +18,7 @@ struct Returned {
   Magazine* last_home = nullptr;
   size_t block_bytes = 0;
   size_t emptied_slab_bytes = 0;
+  size_t runs = 0;
   bool released_memory = false;
 };
 

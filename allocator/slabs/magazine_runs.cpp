@@ -35,6 +35,7 @@ void Magazine::destroy_run(Run* run, Returned& returned) {
     if (run == unseen_run_) unseen_run_ = nullptr;
     note_growth_locked(-run->pages.bytes);
   }
+  returned.runs += 1;
   returned.released_memory |= run->destroy();
 }
 

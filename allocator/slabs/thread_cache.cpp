@@ -189,7 +189,7 @@ void ThreadCache::push_run(Run* run) {
   } else {
     runs_.turn_away(run, policy_.budget(thread_count) / 2, returned);
   }
-  if (returned.released_memory) note_return(returned);
+  if (returned.runs != 0) note_return(returned);
 }
 
 // A created zone's caches come and go, and would take their loans with them.

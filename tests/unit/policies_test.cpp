@@ -96,6 +96,19 @@ ISOLATED_CASE("a producer's lists hold its swing after a few, and not after one"
   REQUIRE(handoff.pass_scattered_blocks(4096, size_class) > 30 * MiB);
 }
 
+TEST_CASE("a thread that frees dozens of runs and takes none mostly frees", "[slabs]") {
+  CachePolicy policy;
+  for (int round = 0; round < 100; ++round) {
+    policy.note_trip_to_page_heap();
+    policy.note_return({.runs = 1});
+  }
+  REQUIRE(policy.mode() == CachePolicy::Mode::kBalanced);
+  policy.note_return({.runs = 40});
+  REQUIRE(policy.mode() == CachePolicy::Mode::kShedding);
+  for (int run = 0; run < 16; ++run) policy.note_trip_to_page_heap();
+  REQUIRE(policy.mode() == CachePolicy::Mode::kBalanced);
+}
+
 TEST_CASE("thinning waits longer only once slabs have emptied anyway and are wanted", "[slabs]") {
   ThinningPolicy policy;
   policy.note_returned(30 * MiB);
